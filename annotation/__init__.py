@@ -1,0 +1,1 @@
+"""Blindpanel: people and model judges rate the same blinded items."""

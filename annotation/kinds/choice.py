@@ -1,0 +1,48 @@
+"""One text, and one of the study's options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any, ClassVar
+
+from annotation.kinds.base import Answers, Content, Level, Prepared, SingleStep, text_field
+from annotation.kinds.screen import Option, Passage, Screen, check_choice
+
+MAX_OPTIONS = len(ascii_uppercase)  # each needs a key, and a one-token code for judges
+
+
+@dataclass(frozen=True)
+class Choice(SingleStep):
+    fields: ClassVar[tuple[str, ...]] = ("text",)
+    orders: ClassVar[tuple[str, ...]] = ("",)
+    level: ClassVar[Level] = "nominal"
+    default_question: ClassVar[str] = "Which option fits this text best?"
+    default_instructions: ClassVar[str] = "Read each text, then choose the option that fits it best."
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.wording.options
+
+    def prepare(self, row: Mapping[str, Any]) -> Prepared:
+        return Prepared({"text": text_field(row, "text", may_be_blank=True)})
+
+    def screen(self, content: Content, *, order: str, answers: Answers) -> Screen:
+        return Screen(
+            instructions=self.wording.instructions,
+            context=(),
+            panels=(Passage("Text", content["text"]),),
+            question=self.wording.question,
+            options=self._options(),
+        )
+
+    def decode(self, choice: str, *, order: str) -> str:
+        return check_choice(choice, self.labels)
+
+    def _options(self) -> tuple[Option, ...]:
+        values = self.labels
+        if all(len(value) == 1 and value.isascii() and value.isalnum() for value in values):
+            # On a scale from 0 to 4, the key and the code for 0 are 0.
+            return tuple(Option(value, value, value.lower(), value) for value in values)
+        numbered = len(values) <= 9 and not any(character.isdigit() for character in "".join(values))
+        keys = "123456789" if numbered else ascii_uppercase.lower()
+        return tuple(map(Option, values, values, keys, ascii_uppercase))
