@@ -1,0 +1,1 @@
+"""Model judges: providers, prompts, and reading a verdict. No Django, no database."""

@@ -1,0 +1,27 @@
+"""From a model's name on the command line to its provider."""
+
+import hashlib
+import json
+
+from annotation.conf import is_plain_web_address
+from annotation.errors import UserError
+from judges.embedded import Embedded
+from judges.openai_chat import OPENAI_URL, OpenAIChat
+from judges.provider import Provider, Request
+
+
+def provider_for(model: str, base_url: str = "") -> Provider:
+    family, _, name = model.partition("/")
+    if model == "embedded":
+        if base_url:
+            raise UserError("The embedded judge runs on this machine, so it takes no --base-url.")
+        return Embedded()
+    if family != "openai" or not name or not name.isprintable() or len(model) > 200:
+        raise UserError(f"Unknown model {model!r}. Use 'embedded', or 'openai/NAME' for any compatible server.")
+    if base_url and not is_plain_web_address(base_url):
+        raise UserError("--base-url must look like http://127.0.0.1:8080/v1, with no key or password in it.")
+    return OpenAIChat(name, base_url.rstrip("/") or OPENAI_URL)
+
+
+def call_key(provider: Provider, request: Request, *, sample: int = 0) -> str:
+    return hashlib.sha256(json.dumps([provider.endpoint, request, sample], sort_keys=True).encode()).hexdigest()
