@@ -1,0 +1,34 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later and make are required.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
+
+.PHONY: demo test lint
+
+demo: .venv/.installed
+	@$(BIN)/blindpanel demo $(if $(PORT),--port $(PORT))
+
+# Everything on SQLite, then the database tests again on PostgreSQL.
+test: .venv/.installed-dev
+	$(BIN)/pytest
+	$(BIN)/pytest --postgres tests/database
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	BLINDPANEL_HOME=.venv/home $(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Blindpanel needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing Blindpanel into .venv. This takes a minute, once."
+	@$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	@echo "Installing Blindpanel and its test tools into .venv. This takes a minute, once."
+	@$(PIP) --editable '.[dev]'
+	@touch .venv/.installed $@

@@ -1,0 +1,35 @@
+"""The `blindpanel` command. Results go to standard output; progress and warnings to standard error."""
+
+import sys
+
+import typer
+
+from annotation.cli import judge, results, server, studies
+from annotation.cli.terminal import say
+from annotation.errors import UserError
+
+app = typer.Typer(
+    help="People and language-model judges rate the same blinded items; a report says how far they agree.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    server.demo,
+    server.serve,
+    server.worker,
+    studies.launch,
+    judge.judge,
+    results.report,
+    results.export,
+    studies.signin,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="blindpanel")
+    except UserError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,116 @@
+"""The long-running processes: gunicorn, and a worker beside it or on its own."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db import Error, connection
+from gunicorn.app.base import BaseApplication
+
+from annotation.services.database import close_connections
+from annotation.services.judges import new_worker_id, unattended_judges
+from annotation.services.judging import work_batch
+
+PARENT_VARIABLE = "BLINDPANEL_PARENT"  # set for a worker that must not outlive its web server
+IDLE_SECONDS = 0.5
+SWEEP_SECONDS = 5
+CELERY_THREADS = 4
+logger = logging.getLogger(__name__)
+
+
+class _WebServer(BaseApplication):  # type: ignore[misc]
+    def __init__(self, listener: socket.socket) -> None:
+        self.descriptor = listener.detach()
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self.descriptor}",
+            "worker_class": "gthread",
+            "workers": min(max(os.cpu_count() or 1, 2), 4),
+            "threads": 8,
+            "preload_app": True,
+            "graceful_timeout": 10,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        import annotation.web.urls  # noqa: F401  (before the fork, so the first rater does not wait for it)
+        from annotation.web.wsgi import application
+
+        return application
+
+
+def run_web_server(listener: socket.socket, *, with_worker: bool) -> None:
+    close_connections()
+    if with_worker:
+        # A process of its own, so that a model never shares memory or an interpreter with the pages.
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "annotation", "worker"],
+            env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+        )
+    _WebServer(listener).run()
+
+
+def run_worker() -> None:
+    logging.getLogger("annotation").setLevel(logging.INFO)
+    if parent := os.environ.get(PARENT_VARIABLE):
+        os.nice(10)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=_exit_with, args=[int(parent)], daemon=True).start()
+    if settings.REDIS_URL:
+        _run_celery()
+    else:
+        worker = new_worker_id()
+        _repeat(lambda: _work_each_run(worker), IDLE_SECONDS)
+
+
+def _work_each_run(worker: str) -> bool:
+    """A batch of each in turn, so that a long run does not hold up a short one."""
+    return sum(work_batch(judge_id, worker) for judge_id in unattended_judges(or_held_by=worker)) > 0
+
+
+def _run_celery() -> None:
+    from annotation.tasks import app, wake
+
+    def sweep() -> bool:
+        for judge_id in unattended_judges():
+            wake(judge_id, new_worker_id())
+        return False
+
+    threading.Thread(target=_repeat, args=[sweep, SWEEP_SECONDS], daemon=True).start()
+    # Threads, as the work is waiting on a network or inside onnxruntime, and they share one loaded model.
+    options = ["--pool=threads", f"--concurrency={CELERY_THREADS}", "--loglevel=WARNING"]
+    app.worker_main(["worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+
+
+def _repeat(work: Callable[[], bool], idle_seconds: float) -> None:
+    while True:
+        try:
+            busy = work()
+        except Error as error:
+            logger.warning("The database cannot be reached; trying again. %s", error)
+            connection.close()
+            busy = False
+        if not busy:
+            time.sleep(idle_seconds)
+
+
+def _exit_with(parent: int) -> None:
+    """However the server ends, even by SIGKILL. The database holds all that a worker knows."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(0)

@@ -1,0 +1,46 @@
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.study import Study
+
+PEOPLE = "people"
+JUDGE_POOL_PREFIX = "judge:"
+
+
+class Rater(models.Model):
+    """A person or a judge, in one study. A person's row is made when they consent."""
+
+    class Kind(models.TextChoices):
+        HUMAN = "human"
+        MODEL = "model"
+
+    class Ending(models.TextChoices):
+        """Why a person has no further item."""
+
+        CAP = "cap"  # they reached items_per_rater
+        COMPLETE = "complete"  # no seat is left that they could take
+        BUSY = "busy"  # others hold the seats that are left
+        STOPPED = "stopped"
+        ERASED = "erased"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="raters", db_index=False)
+    kind = models.CharField(max_length=5, choices=Kind)
+    name = models.CharField(max_length=200)  # a pseudonym, or the judge's name
+    pool = models.CharField(max_length=64, default=PEOPLE)  # whose seats this rater takes
+    # A hash of the platform id or cookie by which a person returns; for a judge, of its name.
+    identity = models.CharField(max_length=64)
+    platform_id = models.CharField(max_length=128, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)  # when they left the instructions
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)
+
+    # Running totals, so that a claim costs the same at a rater's first item and their ten-thousandth.
+    items_done = models.PositiveIntegerField(default=0)
+    side_lean = models.IntegerField(default=0)  # items shown as ab, less those shown as ba
+    cursor = models.PositiveIntegerField(default=0)  # the block of their latest seat
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="rater_name"),
+            models.UniqueConstraint(fields=["study", "identity"], name="rater_identity"),
+        ]

@@ -1,0 +1,1 @@
+"""Transactions: launching, assigning, answering, judging and exporting."""

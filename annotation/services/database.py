@@ -1,0 +1,60 @@
+"""Making the database ready, on any command's first use of it."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from annotation.errors import UserError
+
+MIGRATION_LOCK = int.from_bytes(b"blindpnl")
+
+
+def prepare_database() -> None:
+    try:
+        with _only_one_process():
+            executor = MigrationExecutor(connection)
+            known = executor.loader.disk_migrations
+            if any(key[0] == "annotation" and key not in known for key in executor.loader.applied_migrations):
+                raise UserError("This database was written by a newer Blindpanel. Upgrade this installation.")
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False)
+    except Error as error:
+        raise UserError(f"Cannot open the database {connection.settings_dict['NAME']}: {error}") from error
+
+
+@contextmanager
+def _only_one_process() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.HOME / "migrate.lock"), connection.cursor() as cursor:
+            cursor.execute("PRAGMA journal_mode=WAL")  # stored in the file; readers then never wait
+            cursor.fetchall()
+            yield
+        return
+    # Outside the pool, which would turn a wrong password into a long wait and a bare timeout.
+    with connection.wrap_database_errors:
+        direct = connection.Database.connect(**{"connect_timeout": 10, **connection.get_connection_params()})  # type: ignore[attr-defined]
+        with closing(direct):
+            direct.autocommit = True
+            direct.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            yield
+
+
+def close_connections() -> None:
+    """Before a fork or an exit: neither a connection nor a pool can cross processes."""
+    connection.close()
+    if close_pool := getattr(connection, "close_pool", None):
+        close_pool()
+
+
+def database_answers() -> bool:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM annotation_study LIMIT 1")
+    except Error:
+        return False
+    return True

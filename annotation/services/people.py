@@ -1,0 +1,77 @@
+"""A person's way through a study: consenting, starting, stopping, and being erased."""
+
+import hashlib
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.models import Assignment, Rater, Rating, Study
+from annotation.services.seats import has_worked, held_seat, lock_rater, replace_seat
+
+PSEUDONYM_PREFIX = "rater-"
+RESUMABLE = (Rater.Ending.BUSY, Rater.Ending.STOPPED)
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Known by a platform's id if the link has one, else by a secret in their browser's cookie."""
+
+    platform_id: str = ""
+    secret: str = ""
+
+    def identity(self, study: Study) -> str:
+        source = f"platform/{self.platform_id}" if self.platform_id else f"cookie/{self.secret}"
+        return hashlib.sha256(f"{study.slug}/{source}".encode()).hexdigest()
+
+
+def find_person(study: Study, visitor: Visitor) -> Rater | None:
+    return study.raters.filter(identity=visitor.identity(study)).first()
+
+
+@transaction.atomic
+def consent(study: Study, visitor: Visitor) -> Rater:
+    """Nothing about a person is stored before this. Safe to repeat."""
+    Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)  # one number each
+    return find_person(study, visitor) or study.raters.create(
+        kind=Rater.Kind.HUMAN,
+        name=f"{PSEUDONYM_PREFIX}{study.raters.filter(kind=Rater.Kind.HUMAN).count() + 1}",
+        identity=visitor.identity(study),
+        platform_id=visitor.platform_id,
+    )
+
+
+def start(rater: Rater) -> None:
+    Rater.objects.filter(pk=rater.pk, started_at=None).update(started_at=timezone.now())
+
+
+def resume(rater: Rater) -> None:
+    Rater.objects.filter(pk=rater.pk, ending__in=RESUMABLE).update(ending="")
+
+
+@transaction.atomic
+def stop(rater: Rater) -> None:
+    """Leave, keeping the answers given. The seat in hand goes back."""
+    lock_rater(rater)
+    if seat := held_seat(rater):
+        replace_seat(seat, closed_as=Assignment.State.WITHDRAWN)
+    if not rater.ending:
+        rater.ending = Rater.Ending.STOPPED
+        rater.save(update_fields=["ending"])
+
+
+@transaction.atomic
+def erase(rater: Rater) -> None:
+    """Delete the person's answers and platform id, and offer their seats again.
+
+    The hashed identity stays, so that they cannot meet the same items twice, and so does the fact
+    that they worked, which is their claim to be paid.
+    """
+    lock_rater(rater)
+    rater.items_done = max(rater.items_done, int(has_worked(rater)))
+    live = rater.assignments.filter(state__in=[Assignment.State.LEASED, Assignment.State.DONE])
+    for seat in live.select_for_update():
+        replace_seat(seat, closed_as=Assignment.State.WITHDRAWN)
+    Rating.objects.filter(assignment__rater=rater).delete()
+    rater.platform_id, rater.ending = "", Rater.Ending.ERASED
+    rater.save(update_fields=["platform_id", "ending", "items_done"])

@@ -1,0 +1,59 @@
+"""How far a study has come. Counts only: no item's content is loaded."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from annotation.models import Assignment, Judge, Rater, Rating, Study
+from annotation.models.rater import PEOPLE
+
+State = Assignment.State
+
+
+@dataclass(frozen=True)
+class JudgeProgress:
+    name: str
+    state: str
+    note: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    people: int
+    seats: int
+    seats_done: int
+    seats_held: int
+    items_done: int
+    answers: int
+    judges: list[JudgeProgress]
+
+
+def study_progress(study: Study) -> Progress:
+    seats, k = study.assignments.filter(pool=PEOPLE), study.settings.raters_per_item
+    by_state = Counter(dict(seats.values_list("state").annotate(Count("pk"))))
+    judges = Judge.objects.filter(rater__study=study).order_by("pk").values_list("pk", flat=True)
+    return Progress(
+        people=study.raters.filter(kind=Rater.Kind.HUMAN).count(),
+        seats=study.item_count * k,
+        seats_done=by_state[State.DONE],
+        seats_held=by_state[State.LEASED],
+        items_done=seats.filter(state=State.DONE).values("item").annotate(n=Count("pk")).filter(n=k).count(),
+        answers=Rating.objects.filter(assignment__study=study, assignment__pool=PEOPLE).count(),
+        judges=[judge_progress(judge_id) for judge_id in judges],
+    )
+
+
+def judge_progress(judge_id: int) -> JudgeProgress:
+    judge = Judge.objects.select_related("rater__study").get(pk=judge_id)
+    study = judge.rater.study
+    done = study.assignments.filter(pool=judge.rater.pool, state=State.DONE).count()
+    return JudgeProgress(judge.rater.name, judge.state, judge.note, done, study.item_count * len(study.task.orders))
+
+
+def judge_outcomes(judge: Judge) -> list[tuple[str, str, int]]:
+    """Status, cause of failure and count, commonest first."""
+    ratings = Rating.objects.filter(assignment__rater=judge.rater)
+    return list(ratings.values_list("status", "detail").annotate(n=Count("pk")).order_by("-n"))

@@ -1,0 +1,138 @@
+"""Handing seats to people.
+
+Every transaction here and in `answering` first locks the rater's row, which puts one person's tabs
+in a queue. Seats are then locked without waiting, so two raters never block each other. On SQLite,
+which has no row locks, the transaction's write lock does both jobs.
+"""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.kinds.screen import Screen
+from annotation.models import Assignment, Rater, Study
+from annotation.models.rater import PEOPLE
+from annotation.services.ratings import answers_so_far
+
+State = Assignment.State
+LEAN = {"ab": 1, "ba": -1, "": 0}
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that a rating page is given: a screen, and a handle for answering it."""
+
+    screen: Screen
+    token: str
+    step: int
+
+
+def lock_rater(rater: Rater) -> None:
+    study = rater.study
+    rater.refresh_from_db(from_queryset=Rater.objects.select_for_update(no_key=True))
+    rater.study = study
+
+
+def held_seat(rater: Rater) -> Assignment | None:
+    seats = Assignment.objects.select_for_update().filter(rater=rater, state=State.LEASED)
+    return next(iter(seats), None)
+
+
+@transaction.atomic
+def next_turn(rater: Rater) -> Turn | Rater.Ending:
+    """The step the rater is on, else the first of a new seat, else why there is none."""
+    lock_rater(rater)
+    if rater.ending:
+        return Rater.Ending(rater.ending)
+    cap = rater.study.settings.items_per_rater
+    at_cap = cap is not None and rater.items_done >= cap
+    seat = None if at_cap else held_seat(rater) or _claim(rater)
+    if seat is None:
+        ending = Rater.Ending.CAP if at_cap else _why_no_seat(_unseen(rater))
+        if has_worked(rater):
+            # Kept, so that the link leads back to the completion code even if a seat opens later.
+            rater.ending = ending
+            rater.save(update_fields=["ending"])
+        return ending
+    seat.expires_at = timezone.now() + rater.study.lease
+    seat.save()
+    task, content, answers = rater.study.task, seat.item.content, answers_so_far(seat)
+    step = task.next_step(content, answers)
+    assert step is not None, "a seat is marked done with its last answer"
+    return Turn(task.screen(content, order=seat.order, answers=answers), seat.token, step)
+
+
+def has_worked(rater: Rater) -> bool:
+    return rater.items_done > 0 or rater.assignments.filter(ratings__isnull=False).exists()
+
+
+def why_no_room(study: Study) -> Rater.Ending | None:
+    """Why a newcomer would get no seat now, so that they are told before reading the consent form."""
+    seats = study.assignments.filter(pool=PEOPLE)
+    return None if seats.filter(state=State.FREE).exists() or _overdue(seats).exists() else _why_no_seat(seats)
+
+
+def replace_seat(seat: Assignment, *, closed_as: Assignment.State) -> Assignment:
+    """Close a seat, keeping its ratings, and offer its place again."""
+    seat.state = closed_as
+    seat.save(update_fields=["state"])
+    same = {name: getattr(seat, name) for name in ("study_id", "item_id", "pool", "seat", "block", "order")}
+    return Assignment.objects.create(**same)
+
+
+def _claim(rater: Rater) -> Assignment | None:
+    # Seats reopened behind the cursor go to newcomers first, and to this rater once the rest are gone.
+    seat = _take_overdue(rater) or _take_free(rater, from_block=rater.cursor)
+    if seat is None and rater.cursor:
+        seat = _take_free(rater, from_block=0)
+    if seat is None:
+        return None
+    seat.rater, seat.state = rater, State.LEASED
+    seat.token, seat.shown_at = secrets.token_hex(16), timezone.now()
+    rater.side_lean += LEAN[seat.order]
+    rater.save(update_fields=["side_lean", "cursor"])
+    return seat
+
+
+def _take_overdue(rater: Rater) -> Assignment | None:
+    """A lease ends only when someone else takes the seat; until then its holder may still answer."""
+    overdue = _overdue(_unseen(rater)).select_for_update(skip_locked=True).order_by("block").first()
+    return overdue and replace_seat(overdue, closed_as=State.EXPIRED)
+
+
+def _take_free(rater: Rater, *, from_block: int) -> Assignment | None:
+    free = _unseen(rater).filter(state=State.FREE)
+    blocks = free.order_by("block").values_list("block", flat=True)
+    while (block := blocks.filter(block__gte=from_block).first()) is not None:
+        candidates = free.filter(block=block).values_list("pk", "order", "item__position", "seat")
+        for pk, *_ in sorted(candidates, key=lambda candidate: _preference(rater, *candidate[1:])):
+            if seat := Assignment.objects.select_for_update(skip_locked=True).filter(pk=pk, state=State.FREE).first():
+                rater.cursor = block
+                return seat
+        from_block = block + 1
+    return None
+
+
+def _preference(rater: Rater, order: str, position: int, seat: int) -> tuple[bool, bytes]:
+    """First the side order that this rater has seen less; then their own shuffle, from the seed."""
+    draw = f"{rater.study.settings.seed}/{rater.name}/{position}/{seat}"
+    return LEAN[order] * rater.side_lean > 0, hashlib.blake2b(draw.encode(), digest_size=8).digest()
+
+
+def _unseen(rater: Rater) -> QuerySet[Assignment]:
+    seen = Assignment.objects.filter(rater=rater, item=OuterRef("item"))
+    return Assignment.objects.filter(~Exists(seen), study=rater.study, pool=rater.pool)
+
+
+def _overdue(seats: QuerySet[Assignment]) -> QuerySet[Assignment]:
+    return seats.filter(state=State.LEASED, expires_at__lte=timezone.now())
+
+
+def _why_no_seat(seats: QuerySet[Assignment]) -> Rater.Ending:
+    # A free seat that could not be locked is being claimed at this moment.
+    held = seats.filter(state__in=[State.FREE, State.LEASED]).exists()
+    return Rater.Ending.BUSY if held else Rater.Ending.COMPLETE

@@ -1,0 +1,85 @@
+"""Django's settings, derived from the few variables in docs/running.md."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+from annotation import conf
+from annotation.errors import UserError
+
+
+def _database() -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL", "").strip()
+    if url and not url.startswith(("postgres://", "postgresql://", "sqlite:///")):
+        raise UserError("DATABASE_URL must look like postgresql://user:password@host/name. Unset it for SQLite.")
+    try:
+        database: dict[str, Any] = environ.Env.db_url_config(url) if url else {}
+    except ValueError as error:
+        raise UserError("DATABASE_URL cannot be read. Percent-encode any symbols in its password.") from error
+    if url.startswith("postgres"):
+        pool = {"min_size": 1, "max_size": 12, "timeout": 15}
+        return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**database.get("OPTIONS", {}), "pool": pool}}
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": database.get("NAME") or HOME / "blindpanel.sqlite3",
+        "CONN_MAX_AGE": None,
+        # SQLite ignores row locks, so each transaction takes the write lock at its start and waits
+        # for it. FULL syncs every commit to disk: an acknowledged answer survives a power cut.
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA synchronous=FULL"},
+    }
+
+
+HOME = conf.home()
+SECRET_KEY = conf.secret_key()
+DATABASES = {"default": _database()}
+REDIS_URL = os.environ.get("REDIS_URL", "").strip()
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
+    raise UserError("REDIS_URL must look like redis://host:6379/0. Unset it for the embedded worker.")
+
+_public = urlsplit(conf.configured_url())
+# No link or redirect is built from the Host header, so a proxy may send any.
+ALLOWED_HOSTS = ["*"]
+FORCE_SCRIPT_NAME = _public.path or None
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _public.scheme == "https"
+CSRF_COOKIE_PATH = SESSION_COOKIE_PATH = f"{_public.path}/"
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "annotation.web.problems.csrf_failure"
+
+INSTALLED_APPS = [
+    "annotation",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "annotation.web.middleware.private_pages",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+]
+ROOT_URLCONF = "annotation.web.urls"
+WSGI_APPLICATION = "annotation.web.wsgi.application"
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+STATIC_URL = f"{_public.path}/static/"
+WHITENOISE_USE_FINDERS = True  # served from the package, so there is nothing to collect
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+USE_I18N = False
+TIME_ZONE = "UTC"
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "loggers": {
+        "annotation": {"handlers": ["stderr"], "level": "WARNING", "propagate": False},
+        "django": {"handlers": ["stderr"], "level": "ERROR", "propagate": False},
+    },
+}

@@ -1,0 +1,19 @@
+// A key only selects, and Enter submits: answers are final, so one slip must not send one.
+const form = document.getElementById("answer");
+const options = [...form.querySelectorAll("input[data-key]")];
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const option = options.find((input) => input.dataset.key === event.key.toLowerCase());
+  const submits = event.key === "Enter" && !event.target.closest("a, button, summary");
+  if (!option && !submits) return;
+  event.preventDefault();
+  // A key that is still held down from the last page says nothing about this one.
+  if (event.repeat) return;
+  if (submits) {
+    form.requestSubmit();
+  } else {
+    option.checked = true;
+    option.focus();
+  }
+});

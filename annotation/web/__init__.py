@@ -1,0 +1,1 @@
+"""The pages: parse a request, call one service, present the result."""
