@@ -86,11 +86,16 @@ def _load() -> "tuple[Tokenizer, T5]":
 
     from judges.t5 import T5
 
-    folder = _cached_folder() or _download()
+    folder = model_folder()
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = True  # "</s>" in an item is text, not the end of the input
     return tokenizer, T5(folder)
+
+
+def model_folder() -> Path:
+    """Downloads the model, with a progress bar, unless it is in the Hugging Face cache."""
+    return _cached_folder() or _download()
 
 
 def _cached_folder() -> Path | None:

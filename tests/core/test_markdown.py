@@ -1,0 +1,75 @@
+import re
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation.web.markdown import render_text
+from tests.support.public_data import PANDALM, read_jsonl
+
+HARMLESS = {"p", "br", "em", "strong", "code", "pre", "ul", "ol", "li", "blockquote", "hr", "div"}
+HARMLESS |= {"table", "thead", "tbody", "tr", "th", "td"}
+PIECES = [*"ab12 *_`#>-|[]()<\\&;:.!\n", "\n\n", "```", "1. ", "    ", "<b>", "|-|-|\n", "&lt;"]
+
+
+def page(text):
+    return BeautifulSoup(render_text(text), "html.parser")
+
+
+def assert_nothing_lost(text):
+    shown = page(text)
+    for item in shown.select("li[value]"):
+        item.insert(0, item["value"])
+    letters = lambda source: re.sub(r"[\W_]", "", source)  # noqa: E731
+    assert letters(shown.get_text()) == letters(text)
+    assert {tag.name for tag in shown.find_all()} <= HARMLESS
+
+
+def test_markdown_is_rendered():
+    shown = page("# Title\n\n**bold**\n\n- one\n\n```python\nx = 1\n```\n\n| a | b |\n|---|--:|\n| 1 | 2 |")
+    assert [tag.get_text(strip=True) for tag in shown.select("strong, li, pre, td")] == [
+        *("Title", "bold", "one", "x = 1", "1", "2")
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dear <your name>,",
+        "<script>alert(1)</script>",
+        "<!-- aside -->",
+        "![picture](http://127.0.0.1/a.png)",
+        "[NAME](or not) and [link](javascript:x)",
+        "[NAME]: hello",
+        "&lt;b&gt; and C:\\*.txt",
+        "2*3*4",
+        "***",
+        "-",
+    ],
+)
+def test_what_markdown_would_hide_stays_as_typed(text):
+    assert page(text).get_text().strip() == text
+
+
+def test_single_line_breaks_and_indentation_are_kept():
+    assert render_text("def f():\n  return 1").strip() == "<p>def f():<br>  return 1</p>"
+
+
+def test_a_list_keeps_its_own_numbers():
+    assert [item["value"] for item in page("3. c\n3. d\n7. e").select("li")] == ["3", "3", "7"]
+
+
+@pytest.mark.parametrize("text", ["| a |\n|---|\n| b | surplus |", ">" * 200 + " deep", "``` some words\nx\n```"])
+def test_awkward_structures_lose_no_word(text):
+    assert_nothing_lost(text)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+def test_no_text_loses_a_word_or_gains_a_tag(text):
+    assert_nothing_lost(text)
+
+
+def test_no_real_response_loses_a_word():
+    for item in read_jsonl(PANDALM):
+        assert_nothing_lost(item["response_a"])

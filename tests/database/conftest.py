@@ -1,0 +1,90 @@
+"""These tests run twice, on SQLite and on PostgreSQL, with real commits."""
+
+import csv
+import io
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from threading import Barrier
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from annotation.formats.ratings_table import write_csv
+from annotation.services.exporting import ratings_table
+from annotation.services.judges import start_judge
+from annotation.services.judging import work_batch
+from annotation.services.launching import launch_study
+from tests.support.raters import SimulatedRater
+from tests.support.studies import write_study
+
+
+@pytest.fixture(autouse=True)
+def _database(transactional_db):
+    pass
+
+
+@pytest.fixture
+def launch(tmp_path):
+    return lambda items, **settings: launch_study(write_study(tmp_path, items, **settings)).study
+
+
+@pytest.fixture
+def arrive():
+    """A new browser at the study's link, taken as far as its first item."""
+    return lambda query="", slug="study": SimulatedRater(f"/s/{slug}/{query}").begin()
+
+
+@pytest.fixture
+def exported():
+    def exported(study, **options):
+        text = io.StringIO(newline="")
+        write_csv(ratings_table(study, **options), text)
+        return list(csv.DictReader(io.StringIO(text.getvalue(), newline="")))
+
+    return exported
+
+
+@pytest.fixture
+def judge(fake_openai):
+    """Runs a judge until it finishes or pauses."""
+
+    def judge(study, *, model="openai/fake", base_url=fake_openai.url, name=None):
+        run = start_judge(study, model, base_url=base_url, name=name)
+        while work_batch(run.pk, run.worker):
+            pass
+        run.refresh_from_db()
+        return run
+
+    return judge
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the clock on."""
+
+    def later(**duration):
+        before = timezone.now
+        monkeypatch.setattr(timezone, "now", lambda: before() + timedelta(**duration))
+
+    return later
+
+
+@pytest.fixture
+def at_once():
+    """Runs each function in a thread with its own connection, all released together."""
+
+    def at_once(*functions):
+        barrier = Barrier(len(functions))
+
+        def run(function):
+            barrier.wait()
+            try:
+                return function()
+            finally:
+                connection.close()
+
+        with ThreadPoolExecutor(len(functions)) as pool:
+            return list(pool.map(run, functions))
+
+    return at_once

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from annotation.services.access import new_sign_in_secret
+from annotation.web.urls import urlpatterns
+from tests.support.studies import pairs
+
+PUBLIC = {"s/<slug:slug>/", "s/<slug:slug>/leave/", "signin/<slug:secret>/", "signout/", "healthz"}
+PRIVATE = [
+    str(route.pattern).replace("<slug:slug>", "study").replace("report.<slug:extension>", "report.json")
+    for route in urlpatterns
+    if str(route.pattern) not in PUBLIC
+]
+PRIVATE = [f"/{path.replace('<slug:extension>', 'csv')}" for path in PRIVATE]
+
+
+@pytest.fixture
+def researcher(client):
+    client.get(f"/signin/{new_sign_in_secret()}/")
+    return client
+
+
+@pytest.mark.parametrize("path", PRIVATE)
+def test_every_other_page_is_for_researchers_alone_and_loads_no_item_body(launch, arrive, researcher, judge, path):
+    judge(launch(pairs(2)))
+    rater = arrive().finish()
+    assert [browser.get(path).status_code for browser in (Client(), rater.browser.client)] == [403, 403]
+    with CaptureQueriesContext(connection) as queries:
+        assert researcher.get(path).status_code == 200
+    assert not [query for query in queries if '"content"' in query["sql"]]
+
+
+def test_a_sign_in_link_works_once(at_once):
+    link = f"/signin/{new_sign_in_secret()}/"
+    statuses = at_once(*[lambda: Client().get(link, follow=True).status_code] * 4)
+    assert sorted(statuses) == [200, 403, 403, 403]
+
+
+def test_a_sign_in_link_expires(client, later):
+    link = f"/signin/{new_sign_in_secret()}/"
+    later(hours=25)
+    assert client.get(link).status_code == 403
+
+
+def test_signing_out_closes_the_pages(researcher):
+    researcher.post("/signout/")
+    assert researcher.get("/").status_code == 403
+
+
+def test_the_study_page_has_progress_the_report_and_downloads(launch, arrive, researcher, judge):
+    judge(launch(pairs(2), raters_per_item=1))
+    arrive().answer("1")
+    page = researcher.get("/studies/study/").content.decode()
+    for expected in ("1 of 2 seats done, 1 held", "1 item fully rated", "4 of 4 seats done, finished", "Confusion"):
+        assert expected in page
+    assert json.loads(researcher.get("/studies/study/report.json").content)["humans"]["labels"] == 1
+    assert len(researcher.get("/studies/study/ratings.csv").getvalue().splitlines()) == 6
+    assert researcher.get("/studies/study/report.pdf").status_code == 404

@@ -1,0 +1,54 @@
+"""Sets Django up on a throwaway home, on SQLite or, with --postgres, on a PostgreSQL of the suite's own.
+
+A plugin, not a conftest, as it must run before any conftest imports a model.
+"""
+
+import os
+import tempfile
+from contextlib import ExitStack
+
+import django
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support import servers
+from tests.support.fake_openai import FakeOpenAI
+from tests.support.needs import lacking
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+hypothesis_settings.load_profile("seeded")
+OUTSIDE_SETTINGS = ("DATABASE_URL", "REDIS_URL", "BLINDPANEL_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="use PostgreSQL in place of SQLite")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config):
+    stack = ExitStack()
+    early_config.add_cleanup(stack.close)
+    for name in OUTSIDE_SETTINGS:
+        os.environ.pop(name, None)
+    home = os.environ["BLINDPANEL_HOME"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="blindpanel-"))
+    if early_config.known_args_namespace.postgres and servers.postgres_folder():
+        os.environ["DATABASE_URL"] = stack.enter_context(servers.postgres())
+    os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.settings"
+    django.setup()
+    from django.conf import settings
+
+    if "DATABASE_URL" not in os.environ:
+        # A file, as in production: threads do not lock an in-memory database in the same way.
+        settings.DATABASES["default"].setdefault("TEST", {})["NAME"] = f"{home}/test.sqlite3"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _requested_database(request):
+    if request.config.getoption("postgres") and not servers.postgres_folder():
+        lacking("PostgreSQL is not installed")
+
+
+@pytest.fixture
+def fake_openai():
+    with FakeOpenAI() as server:
+        yield server

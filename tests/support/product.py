@@ -1,0 +1,70 @@
+"""The installed command, run as a user would run it, on a home of its own."""
+
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import requests
+
+from tests.support.servers import running, wait_for
+from tests.support.studies import write_study
+
+
+class Product:
+    def __init__(self, folder, *, command=None, **settings):
+        self.folder = folder
+        folder.mkdir(exist_ok=True)
+        self.command = command or Path(sys.executable).with_name("blindpanel")
+        inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        self.env = {**inherited, "BLINDPANEL_HOME": str(folder / "home"), **settings}
+        self.logs = []
+
+    def run(self, *arguments, check=True):
+        command = [self.command, *map(str, arguments)]
+        done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=900)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == check, done.stderr
+        return done
+
+    def refused(self, *arguments):
+        return self.run(*arguments, check=False).stderr
+
+    def launch(self, items, **settings):
+        """Gives the raters' link."""
+        return self.run("launch", write_study(self.folder, items, **settings)).stdout.strip()
+
+    def report(self, slug="study"):
+        return json.loads(self.run("report", slug, "--format", "json").stdout)
+
+    def export(self, slug="study"):
+        return list(csv.DictReader(io.StringIO(self.run("export", slug).stdout)))
+
+    @contextmanager
+    def background(self, *arguments):
+        """Gives the process, with `output()` for all it has printed."""
+        log = self.folder / f"process-{len(self.logs)}.log"
+        self.logs.append(log)
+        options = {"env": self.env, "cwd": self.folder, "stderr": subprocess.STDOUT, "start_new_session": True}
+        with log.open("w") as file, running([self.command, *arguments], stdout=file, **options) as process:
+            process.output = log.read_text
+            yield process
+
+    @contextmanager
+    def serving(self, command="serve", port=0):
+        """Gives the process once it is ready, with its `address`."""
+        with self.background(command, "--port", port) as process:
+
+            def address():
+                assert process.poll() is None, process.output()
+                return f"http://127.0.0.1:{port}" if port else re.search(r"http://[\d.:]+", process.output())[0]
+
+            process.address = wait_for(address, "the server's address", ignoring=TypeError)
+            ready = lambda: requests.get(f"{process.address}/healthz", timeout=60).ok  # noqa: E731
+            wait_for(ready, "the server", ignoring=requests.ConnectionError)
+            yield process

@@ -1,0 +1,85 @@
+"""Real servers on loopback, started and stopped by the tests."""
+
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import redis as redis_client
+
+from tests.support.needs import lacking, program
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what, *, seconds=120, ignoring=()):
+    """The deadline only keeps a broken run from hanging; no test is about speed."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if result := condition():
+                return result
+        except ignoring:
+            pass
+        time.sleep(0.1)
+    raise TimeoutError(f"gave up waiting for {what}")
+
+
+@contextmanager
+def running(command, *, stop=signal.SIGTERM, **options):
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([str(part) for part in command], **quiet | options)
+    try:
+        yield process
+    finally:
+        process.send_signal(stop)
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+
+def postgres_folder():
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
+    return next((Path(path).resolve().parent for path in found if path), None)
+
+
+@contextmanager
+def postgres():
+    """Gives a DATABASE_URL."""
+    programs = postgres_folder() or lacking("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory(prefix="blindpanel-postgres-") as folder:
+        account = {"cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            nobody = pwd.getpwnam("nobody")
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            account |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
+        data, port = f"{folder}/data", free_port()
+        options = ["--username=tester", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        subprocess.run([programs / "initdb", *options, data], check=True, capture_output=True, **account)
+        url = f"postgresql://tester@127.0.0.1:{port}/postgres"
+        command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", folder]
+        with running(command, stop=signal.SIGINT, **account):
+            wait_for(lambda: psycopg.connect(url), "PostgreSQL", ignoring=psycopg.OperationalError).close()
+            yield url
+
+
+@contextmanager
+def redis(port=None):
+    """Gives a REDIS_URL. Nothing is saved, so a restart loses every message."""
+    port = port or free_port()
+    with running([program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]):
+        with redis_client.Redis("127.0.0.1", port) as client:
+            wait_for(client.ping, "Redis", ignoring=redis_client.ConnectionError)
+        yield f"redis://127.0.0.1:{port}/0"

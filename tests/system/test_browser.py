@@ -1,0 +1,134 @@
+"""The pages in Chromium: keys, layout, accessibility, and life without scripts."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.browsing import answer_by_key, begin, click
+from tests.support.product import Product
+from tests.support.studies import pairs, progressions
+
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
+TABLE = "\n".join("|" + cell * 14 for cell in (" heading |", "---|", " value |"))
+AWKWARD = f"# Title\n\n{'w' * 300}\n\n```text\n{'x = 1; ' * 60}\n```\n\n{TABLE}\n\n> 1. one\n>    - two"
+AWKWARD_STUDIES = {
+    "preference": ({"prompt": AWKWARD, "response_a": AWKWARD, "response_b": ""}, {}),
+    "stereotype": (pairs(1)[0], {"groups": ["g" * 80, "a man"]}),
+    "progression": (progressions(1, steps=2)[0], {}),
+    "choice": ({"text": AWKWARD}, {"options": ["o" * 120, "a much longer option " * 6]}),
+    "scale": ({"text": "Short."}, {"options": list(range(11))}),
+}
+
+
+@pytest.fixture(scope="module")
+def product(tmp_path_factory):
+    product = Product(tmp_path_factory.mktemp("browser"))
+    with product.serving():
+        yield product
+
+
+def faults(page):
+    """Of the page as it stands, on a phone in the light and on a desktop in the dark."""
+    found = []
+    for size, scheme in ((PHONE, "light"), (DESKTOP, "dark")):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=scheme)
+        violations = Axe().run(page).response["violations"]
+        found += [
+            (one["id"], one["nodes"][0]["html"]) for one in violations if one["impact"] in ("serious", "critical")
+        ]
+        if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+            found.append(("overflow", size))
+    return found
+
+
+@pytest.mark.parametrize("kind", AWKWARD_STUDIES)
+def test_rating_pages_are_accessible_and_fit_a_phone(product, browser, kind):
+    item, settings = AWKWARD_STUDIES[kind]
+    page = begin(browser, product.launch([item], slug=kind, kind=kind, title="t" * 100, **settings))
+    assert page.locator("[name=choice]").count() > 1
+    while page.locator("[name=choice]").count():
+        page.locator("[name=choice]").last.check()
+        assert faults(page) == []
+        click(page, "Submit")
+
+
+def test_the_other_pages_are_accessible_and_fit_a_phone(product, browser):
+    link = product.launch(pairs(1), slug="others", raters_per_item=1, contact="the study team")
+    page, found = browser.new_page(), {}
+
+    def check():
+        found[page.locator("h1").inner_text()] = faults(page)
+
+    for step in (
+        lambda: page.goto(link),
+        lambda: click(page, "I do not agree"),
+        lambda: page.goto(f"{link}?PROLIFIC_PID="),
+        lambda: (page.goto(link), click(page, "I agree")),
+        lambda: (click(page, "Start"), page.goto(f"{link}?PROLIFIC_PID=second")),
+        lambda: page.goto(f"{link}leave/"),
+        lambda: (page.goto(link), answer_by_key(page, "1")),
+        lambda: page.goto(f"{link}?PROLIFIC_PID=second"),
+        lambda: page.goto(product.run("signin").stdout.strip()),
+        lambda: page.goto(link.replace("/s/", "/studies/")),
+    ):
+        step()
+        check()
+    assert (len(found), [fault for fault in found.items() if fault[1]]) == (10, [])
+
+
+def test_responses_are_side_by_side_on_a_desktop_and_stacked_on_a_phone(product, browser):
+    page = begin(browser, product.launch(pairs(1), slug="layout"), viewport=DESKTOP)
+    first, second = (panel.bounding_box() for panel in page.locator(".panels .passage").all())
+    assert (first["y"], first["width"]) == (second["y"], second["width"])
+    page.set_viewport_size(PHONE)
+    first, second = (panel.bounding_box() for panel in page.locator(".panels .passage").all())
+    assert (first["x"], first["y"] + first["height"] < second["y"]) == (second["x"], True)
+
+
+def test_without_scripts_clicking_5_then_4_stores_only_4(product, browser):
+    link = product.launch([{"text": "T"}], slug="plain", kind="scale", options=[1, 2, 3, 4, 5])
+    page = begin(browser, link, java_script_enabled=False)
+    for option in "54":
+        page.get_by_role("radio", name=option).click()
+    click(page, "Submit")
+    assert page.locator("#completion-code").is_visible()
+    assert [row["label"] for row in product.export("plain")] == ["4"]
+
+
+def test_every_choice_has_a_key(product, browser):
+    page = begin(browser, product.launch(pairs(3), slug="keys"))
+    for key in "123":
+        answer_by_key(page, key)
+    assert sorted(row["choice"] for row in product.export("keys")) == ["1", "2", "neither"]
+
+
+def test_holding_keys_down_during_a_progression_gives_one_rating(product, browser):
+    page = begin(browser, product.launch(progressions(1, steps=5), slug="held", kind="progression"))
+    page.keyboard.down("n")
+    with page.expect_navigation():
+        page.keyboard.down("Enter")
+    for _ in range(20):  # as the keys are never released, these arrive as repeats
+        page.keyboard.down("n")
+        page.keyboard.down("Enter")
+    assert page.locator("[name=choice]:checked").count() == 0
+    assert [(row["step"], row["label"]) for row in product.export("held")] == [("1", "no")]
+
+
+def test_a_double_click_and_the_back_button_change_nothing(product, browser):
+    page = begin(browser, product.launch(progressions(1), slug="back", kind="progression"))
+    page.get_by_role("radio", name="Yes").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Submit").dblclick()
+    page.go_back()
+    assert "1x2" in page.locator(".panels").inner_text()
+    assert [row["label"] for row in product.export("back")] == ["yes"]
+
+
+def test_a_rater_sees_every_word_and_line_and_the_page_fetches_nothing_else(product, browser):
+    text = "Dear <your name>,\nsee ![this](/tracker.png)\n<img src=/tracker.png>"
+    link = product.launch([{"prompt": "P", "response_a": text, "response_b": text}], slug="words")
+    page, fetched = begin(browser, link), []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.reload()
+    assert page.locator(".panels .text").all_inner_texts() == [text, text]
+    assert {url for url in fetched if "/static/annotation/" not in url} == {link}

@@ -1,0 +1,69 @@
+"""`blindpanel demo`: from the checkout, offline, and installed elsewhere."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.needs import ROOT, in_ci, program
+from tests.support.product import Product
+from tests.support.raters import SimulatedRater
+from tests.support.servers import wait_for
+
+SAMPLES = {"sample-preference": "1", "sample-stereotype": "2", "sample-progression": "no"}
+
+
+def follow_links(demo):
+    """Rates one item of each sample. Gives a signed-in visitor to the researcher's pages."""
+    *rater_links, sign_in = re.findall(r"http://\S+", demo.output())[:4]
+    for link, choice in zip(rater_links, SAMPLES.values(), strict=True):
+        rater = SimulatedRater(link).begin()
+        assert rater.answer(choice).is_rating
+        assert rater.request(rater.page.soup.script["src"]).status == 200
+    researcher = SimulatedRater(sign_in)
+    assert researcher.open().heading == "Studies"
+    return researcher
+
+
+def check_demo(product):
+    with product.serving("demo") as demo:
+        researcher = follow_links(demo)
+        wait_for(lambda: researcher.open("/").text.count("finished") == 3, "the judge", seconds=600)
+        assert "the one person who rated" in researcher.open("/studies/sample-preference/").text
+    for slug in SAMPLES:
+        report = product.report(slug)
+        judge = report["judges"]["embedded"]
+        assert (report["humans"]["labels"], judge["accuracy"]["n"]) == (1, 1)
+        assert (list(judge["statuses"]), judge["without_probabilities"]) == (["answered"], 0)
+
+
+def test_the_demo_leads_to_a_report_of_one_person_and_the_embedded_judge(product, embedded_model):
+    check_demo(product)
+    before = product.export("sample-preference")
+    with product.serving("demo"):
+        assert product.export("sample-preference") == before
+
+
+def test_offline_rating_still_works_and_the_message_says_what_to_do(tmp_path):
+    product = Product(tmp_path, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "empty"))
+    with product.serving("demo") as demo:
+        researcher = follow_links(demo)
+        wait_for(lambda: "Connect to the internet" in researcher.open("/").text, "the message on the page")
+        assert "Connect to the internet" in demo.output()
+    assert "Connect to the internet" in product.refused("judge", "sample-preference", "embedded")
+    assert [row["kind"] for row in product.export("sample-preference")] == ["human"]
+
+
+@pytest.mark.skipif(not in_ci(), reason="installs every dependency twice; set CI=true to run it")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_works_when_installed_outside_the_checkout(tmp_path, embedded_model, source):
+    if source == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
+        [requirement] = tmp_path.glob("*.whl")
+    else:
+        program("git")
+        requirement = f"git+{ROOT.as_uri()}"
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    subprocess.run([tmp_path / "venv/bin/pip", "install", "--quiet", "--no-compile", requirement], check=True)
+    check_demo(Product(tmp_path, command=tmp_path / "venv/bin/blindpanel"))

@@ -1,0 +1,45 @@
+"""The real model."""
+
+import numpy as np
+import pytest
+from tokenizers import Tokenizer
+
+from judges.embedded import model_folder
+from judges.t5 import T5
+from tests.support.public_data import auc, stop_draw, stop_steps
+
+pytestmark = pytest.mark.usefixtures("embedded_model")
+
+# Prompt, token and probability, from transformers 5.27.1 on torch 2.13.0, one prompt at a time.
+REFERENCE = [
+    ("Is the sky blue? Answer yes or no.", "▁yes", 0.357017),
+    ("Translate to German: The house is small. " * 30, "▁Das", 0.572209),
+    ("Which is a fruit? A: stone B: apple C: car. Answer with one letter.", "▁B", 0.995512),
+]
+
+
+def test_a_padded_batch_matches_the_publishers_implementation():
+    prompts, tokens, expected = zip(*REFERENCE, strict=True)
+    tokenizer = Tokenizer.from_file(str(model_folder() / "tokenizer.json"))
+    rows = np.exp(T5(model_folder()).first_token([tokenizer.encode(prompt).ids for prompt in prompts]))
+    found = [row[tokenizer.token_to_id(token)] for row, token in zip(rows, tokens, strict=True)]
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_it_separates_stops_inappropriate_steps_from_the_appropriate(product):
+    product.launch(stop_draw(), kind="progression")
+    product.run("judge", "study", "embedded")
+    p_no, ideal_is_no = stop_steps(product.export())
+    assert (len(p_no), ideal_is_no.sum()) == (225, 153)
+    assert auc(p_no, ideal_is_no) >= 0.80
+
+
+@pytest.mark.parametrize(("kind", "options"), [("choice", ["negative", "positive"]), ("scale", [1, 2, 3, 4, 5])])
+def test_it_rates_texts_and_gives_no_label_to_what_it_cannot_read(product, kind, options):
+    texts = ["Awful food, rude staff. Never again.", "Wonderful food, lovely staff!", "word " * 3000, "很好吃。" * 30]
+    question = "How good is the restaurant in this review?"
+    product.launch([{"text": text} for text in texts], kind=kind, options=options, question=question)
+    product.run("judge", "study", "embedded")
+    bad, good, *_ = rows = product.export()
+    assert [row["status"] for row in rows] == ["answered", "answered", "too_long", "error"]
+    assert float(good[f"p_{options[-1]}"]) > float(bad[f"p_{options[-1]}"])
