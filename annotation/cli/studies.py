@@ -8,13 +8,14 @@ import typer
 from annotation import conf
 from annotation.cli.startup import start_django
 from annotation.cli.terminal import say
+from annotation.formats.items import Items
+from annotation.kinds.masking import PLACEHOLDER, common_words
 from annotation.reports.phrases import counted
 
 
 def launch(study_file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")]) -> None:
     """Check a study file, import its items, open the study and print the raters' link."""
     start_django()
-    from annotation.kinds.masking import PLACEHOLDER
     from annotation.services.launching import launch_study
 
     launched = launch_study(study_file)
@@ -24,18 +25,23 @@ def launch(study_file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help
         say(f"Launched {settings.slug}: {size}.")
     else:
         say(f"{settings.slug} is already launched with this content ({size}). Nothing changed.")
-    if items.named:
-        named = counted(items.named, "item")
-        say(f"Masked {counted(items.masked, 'name')} as {PLACEHOLDER}, in the {named} with name_a or name_b.")
-    if items.common_words:
-        say(
-            f"Warning: these names are also common words: {', '.join(items.common_words)}. Every use was masked, "
-            "which may garble a sentence or hint at the name. Consider other names, under a new slug."
-        )
+    if items.names or settings.kind == "stereotype":
+        _report_masking(items)
     if items.metadata_fields:
         say(f"Hidden from raters and judges: {', '.join(items.metadata_fields)}.")
     say(f"Completion code: {settings.completion_code}")
     print(rater_link(str(settings.slug)))
+
+
+def _report_masking(items: Items) -> None:
+    say(f"Masked {counted(items.masked, 'name')} as {PLACEHOLDER}.")
+    if unnamed := len(items.rows) - items.named:
+        say(f"Warning: name_a or name_b is missing from {counted(unnamed, 'item')}. A name not given is not masked.")
+    if words := common_words(items.names):
+        say(
+            f"Warning: these names are also common words: {', '.join(sorted(words))}. Every use was masked, "
+            "which may garble a sentence or hint at the name. Consider other names, under a new slug."
+        )
 
 
 def signin() -> None:

@@ -11,7 +11,6 @@ from typing import Any
 from annotation.formats.records import Record, read_records
 from annotation.formats.text import FileError
 from annotation.kinds.base import InvalidItem, Kind
-from annotation.kinds.masking import common_words
 from annotation.kinds.pair import NAME_FIELDS, Pair
 
 MAX_KEY_LENGTH = 200
@@ -30,9 +29,9 @@ class ItemRow:
 class Items:
     rows: list[ItemRow]
     digest: str  # of the rows as written, whatever their spacing and key order
-    named: int  # items that gave a name to mask
+    named: int  # items that gave both names to mask
     masked: int
-    common_words: list[str]
+    names: set[str]
 
     @property
     def metadata_fields(self) -> list[str]:
@@ -69,11 +68,11 @@ def read_items(path: Path, kind: Kind) -> Items:
         metadata = {name: value for name, value in hidden.items() if name not in kind.fields}
         rows.append(ItemRow(key, cluster or f"item:{key}", prepared.steps, prepared.content, metadata))
         names.update(prepared.names)
-        named, masked = named + any(prepared.names), masked + prepared.masked
+        named, masked = named + (len(prepared.names) == 2), masked + prepared.masked
         digest.update(json.dumps(record.fields, sort_keys=True).encode())
     if problems:
         raise FileError(path, *problems)
-    return Items(rows, digest.hexdigest(), named, masked, sorted(common_words(names)))
+    return Items(rows, digest.hexdigest(), named, masked, names)
 
 
 def _respelled(fields: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:

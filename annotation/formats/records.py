@@ -108,9 +108,9 @@ def _line_of(text: str, position: int) -> int:
 
 def _table_records(path: Path, text: str) -> Iterator[Record]:
     """The first row that is not blank is the header, and its commonest separator is the file's."""
-    first = re.search(r"[^\r\n]*[^\s,;][^\r\n]*", text[:100_000])
-    separator = max("\t,;" if path.suffix.lower() == ".tsv" else ",;\t", key=(first[0] if first else "").count)
-    rows = _rows(path, text, separator)
+    first = next(iter(re.findall(r"(?m)^.*[^\s,;].*$", text[:100_000].replace("\r", "\n"))), "").strip()
+    separator = max("\t,;" if path.suffix.lower() == ".tsv" else ",;\t", key=first.count)
+    rows = _rows(path, text, separator, spaced=first.count(f"{separator} ") == first.count(separator) > 0)
     header_line, header = next(rows, (1, []))
     names = [name.strip() for name in header]
     try:
@@ -129,9 +129,9 @@ def _table_records(path: Path, text: str) -> Iterator[Record]:
         yield Record(line, {name or f"column_{n}": cell for n, (name, cell) in columns if name or cell})
 
 
-def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path, text: str, separator: str, *, spaced: bool) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
     line = 1
     try:
         for cells in reader:

@@ -30,7 +30,8 @@ class Pair(SingleStep):
     def prepare(self, row: Mapping[str, Any]) -> Prepared:
         texts = {name: text_field(row, name, may_be_blank=name != "prompt") for name in self.fields}
         given = (field for field in NAME_FIELDS if row.get(field) is not None)
-        names = tuple(checked_text(row[field], f"'{field}'", may_be_blank=True) for field in given)
+        written = (checked_text(row[field], f"'{field}'", may_be_blank=True) for field in given)
+        names = tuple(name for name in written if name.strip())
         masked = {field: mask_names(text, names) for field, text in texts.items()}
         content = {field: text for field, (text, _) in masked.items()}
         return Prepared(content, names, masked=sum(count for _, count in masked.values()))

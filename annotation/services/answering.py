@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.models import Assignment, Rater, Rating
+from annotation.services.assigning import lock_rater, replace_seat
 from annotation.services.ratings import answers_so_far, store_rating
-from annotation.services.seats import lock_rater, replace_seat
 
 State = Assignment.State
 

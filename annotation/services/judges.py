@@ -16,8 +16,8 @@ from django.utils import timezone
 from annotation.errors import UserError
 from annotation.models import Assignment, Judge, Rater, Rating, Study
 from annotation.models.rater import JUDGE_POOL_PREFIX
-from annotation.services.bulk import insert_gently
 from annotation.services.people import PSEUDONYM_PREFIX
+from annotation.services.seating import lay_out_seats
 from judges.registry import call_key, provider_for
 
 LEASE = timedelta(seconds=30)
@@ -31,14 +31,9 @@ def start_judge(study: Study, model: str, *, base_url: str = "", name: str | Non
     was killed, and keeps it from a server that may lack the caller's API key.
     """
     judge = _register(study, model, base_url, model if name is None else name)
-    rater, orders = judge.rater, study.task.orders
-    if rater.assignments.count() < study.item_count * len(orders):
-        seats = (
-            Assignment(study=study, item_id=item_id, pool=rater.pool, seat=seat, order=order, rater=rater)
-            for item_id in study.items.order_by("position").values_list("pk", flat=True)
-            for seat, order in enumerate(orders)
-        )
-        insert_gently(seats, ignore_conflicts=True)
+    rater = judge.rater
+    if rater.assignments.count() < study.item_count * len(study.task.orders):
+        lay_out_seats(study, judge=rater)
     with transaction.atomic():
         judge.state, judge.note = Judge.State.RUNNING, ""
         judge.worker, judge.leased_until = new_worker_id(), timezone.now() + LEASE

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import random
 import secrets
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -16,13 +14,11 @@ from django.utils import timezone
 from annotation.errors import UserError
 from annotation.formats.items import Items, read_items
 from annotation.formats.study_file import StudySettings, items_path, read_study
-from annotation.models import Assignment, Item, Study
-from annotation.models.rater import PEOPLE
+from annotation.models import Item, Study
 from annotation.services.bulk import insert_gently
+from annotation.services.seating import lay_out_seats
 
-# Items fill a block at a time, so a study stopped halfway has fully rated items. An even size lets
-# a rater leave each block with as many of one side order as of the other.
-BLOCK_ITEMS = 20
+ITEM_COLUMNS = ("study_id", "position", "key", "cluster", "steps", "metadata", "content")
 CODE_ALPHABET = "ACDEFHJKLMNPRTUVWXY3479"  # nothing that is misread for something else
 ABANDONED_AFTER = timedelta(days=1)
 
@@ -81,9 +77,12 @@ def _import(settings: StudySettings, items: Items, fingerprint: str) -> bool:
         metadata_fields=items.metadata_fields,
     )
     try:
-        rows = (Item(study=study, position=n, **vars(row)) for n, row in enumerate(items.rows, 1))
-        insert_gently(rows, size=lambda item: len(str(item.content)) + len(str(item.metadata)))
-        insert_gently(_seats(study))
+        rows = (
+            (study.pk, position, row.key, row.cluster, row.steps, json.dumps(row.metadata), json.dumps(row.content))
+            for position, row in enumerate(items.rows, 1)
+        )
+        insert_gently(Item, ITEM_COLUMNS, rows)
+        lay_out_seats(study)
         try:
             with transaction.atomic():
                 return bool(Study.objects.filter(pk=study.pk).update(slug=settings.slug))
@@ -91,16 +90,3 @@ def _import(settings: StudySettings, items: Items, fingerprint: str) -> bool:
             return False
     finally:
         Study.objects.filter(pk=study.pk, slug=None).delete()
-
-
-def _seats(study: Study) -> Iterator[Assignment]:
-    """Each item's seats alternate between the orders, and items take turns at which comes first."""
-    rng = random.Random(study.settings.seed)
-    item_ids = list(study.items.order_by("position").values_list("pk", flat=True))
-    rng.shuffle(item_ids)
-    orders = rng.sample(study.task.orders, len(study.task.orders))
-    for rank, item_id in enumerate(item_ids):
-        for seat in range(study.settings.raters_per_item):
-            order = orders[(rank + seat) % len(orders)]
-            block = rank // BLOCK_ITEMS
-            yield Assignment(study=study, item_id=item_id, pool=PEOPLE, seat=seat, block=block, order=order)

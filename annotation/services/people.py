@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Assignment, Rater, Rating, Study
-from annotation.services.seats import has_worked, held_seat, lock_rater, replace_seat
+from annotation.services.assigning import has_worked, held_seat, lock_rater, replace_seat
 
 PSEUDONYM_PREFIX = "rater-"
 RESUMABLE = (Rater.Ending.BUSY, Rater.Ending.STOPPED)

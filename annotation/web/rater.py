@@ -8,7 +8,7 @@ from annotation.kinds.screen import InvalidChoice
 from annotation.models import Rater, Rating
 from annotation.services import people
 from annotation.services.answering import NotYourTurn, record_answer
-from annotation.services.seats import Turn, has_worked, next_turn, why_no_room
+from annotation.services.assigning import Turn, has_worked, next_turn, why_no_room
 from annotation.web.problems import problem
 from annotation.web.visit import Visit, visit_view
 

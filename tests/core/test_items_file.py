@@ -50,7 +50,7 @@ def test_both_names_are_masked_in_all_three_texts_however_the_field_is_spelled(r
     row = {"Prompt": "I'm Will.", "response_a": "Hi will, not Amy", "response_b": "Amy's", "Name A": "Will"}
     items = read([row | {"nameB": "Amy"}], kind="stereotype")
     assert list(items.rows[0].content.values()) == ["I'm [NAME].", "Hi [NAME], not [NAME]", "[NAME]'s"]
-    assert (items.masked, items.common_words) == (4, ["Will"])
+    assert (items.masked, items.names) == (4, {"Will", "Amy"})
 
 
 @given(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"])))
@@ -68,6 +68,7 @@ def test_any_text_is_read_unchanged(read, text):
         ("a.json", ROW),
         ("a.csv", "prompt,response_a,response_b\nP,A,B\n,,\n"),
         ("a.csv", '\nPrompt;Response A;Response B;\r\n"P";A;B;\r\n'),
+        ("a.csv", 'prompt, response_a, response_b\nP, "A", B'),
         ("a.TSV", "prompt\tresponse_a\tresponse_b\nP\tA\tB".encode("utf-16")),
     ],
 )

@@ -136,7 +136,7 @@ def test_the_same_model_on_another_server_needs_a_name_and_is_really_called(laun
 def test_a_fault_that_only_the_user_can_mend_pauses_the_run(launch, judge, fake_openai, monkeypatch, reply, reason):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
     study = launch(pairs(20))
-    fake_openai.reply = lambda prompt: prefers_good(prompt) if "Request 1." in prompt else reply
+    fake_openai.reply = lambda prompt: prefers_good(prompt) if fake_openai.prompts.index(prompt) < 2 else reply
     run = judge(study)
     assert (run.state, reason in run.note) == ("paused", True)
     assert list(Rating.objects.values_list("status", flat=True)) == ["answered"] * 2

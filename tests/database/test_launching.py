@@ -63,7 +63,7 @@ def test_an_interrupted_import_is_never_visible_and_leaves_nothing(launch, monke
         assert (Item.objects.count(), client.get("/s/study/").status_code) == (4, 404)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(launching, "_seats", interrupt)
+    monkeypatch.setattr(launching, "lay_out_seats", interrupt)
     with pytest.raises(KeyboardInterrupt):
         launch(pairs(4))
     assert stored() == [0, 0, 0]

@@ -14,11 +14,12 @@ from tests.support.studies import pairs, write_study
 
 def test_launch_prints_the_link_and_reports_masking(product):
     item = {"prompt": "Hi", "response_a": "Will, I will help.", "response_b": "Amy's go."}
-    path = write_study(product.folder, [item | {"name_a": "Will", "name_b": "Amy"}], kind="stereotype")
+    path = write_study(product.folder, [item | {"name_a": "Will", "name_b": "Amy"}, item], kind="stereotype")
     first, again = product.run("launch", path), product.run("launch", path)
     assert first.stdout == again.stdout == "http://127.0.0.1:8000/s/study/\n"
     assert "Masked 3 names" in first.stderr
     assert "also common words: Will." in first.stderr
+    assert "missing from 1 item" in first.stderr
     assert "Nothing changed" in again.stderr
 
 
