@@ -64,6 +64,7 @@ def _json_object(path: Path, text: str, position: int, line: int) -> tuple[dict[
         next_item = error.lineno > line and (error.pos == len(text) or error.colno == 1)
         if next_item and text[error.pos : error.pos + 1] in ("{", ""):
             raise FileError(path, (line, "broken JSON: this item is never closed")) from error
+        cause += f" (in the item that starts on line {line})" if error.lineno > line else ""
         raise FileError(path, (error.lineno, f"broken JSON at column {error.colno}: {cause}")) from error
     except RecursionError as error:
         raise FileError(path, (line, f"values are nested more than {MAX_DEPTH} deep")) from error
@@ -129,13 +130,22 @@ def _table_records(path: Path, text: str) -> Iterator[Record]:
         yield Record(line, {name or f"column_{n}": cell for n, (name, cell) in columns if name or cell})
 
 
+def _swallows_rows(cells: list[str]) -> bool:
+    """Tab-separated files are often written without quoting, so a text that opens with a quotation mark
+    can run on into later rows, and show their hidden columns to raters."""
+    lines = [line for line in re.split(r"[\r\n]+", "\t".join(cells)) if line]
+    return len(cells) > 1 and len(lines) > 1 and all(line.count("\t") == len(cells) - 1 for line in lines)
+
+
 def _rows(path: Path, text: str, separator: str, *, spaced: bool) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
     line = 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if separator == "\t" and _swallows_rows(cells):
+                raise csv.Error("it would join several rows into one")
+            if cells == [""] or any(cell.strip() for cell in cells):  # a lone "" is an empty text
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

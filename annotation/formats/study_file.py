@@ -159,6 +159,8 @@ def read_study(path: Path) -> StudySettings:
     except ValidationError as error:
         problems = [(_line_of_key(text, str(found["loc"][0])), _cause(found)) for found in error.errors()]
         raise FileError(path, *sorted(problems, key=lambda problem: problem[0] or len(text))) from error
+    except ValueError as error:
+        raise FileError(path, (None, "broken TOML: a number has too many digits")) from error
 
 
 def items_path(study_path: Path, settings: StudySettings) -> Path:

@@ -43,6 +43,10 @@ class Choice(SingleStep):
         if all(len(value) == 1 and value.isascii() and value.isalnum() for value in values):
             # On a scale from 0 to 4, the key and the code for 0 are 0.
             return tuple(Option(value, value, value.lower(), value) for value in values)
+        # An option that is a letter keeps it, so that no code or key is another option's name.
+        own = {value.upper() for value in values}
+        spare = (letter for letter in ascii_uppercase if letter not in own)
+        codes = [value.upper() if value.upper() in set(ascii_uppercase) else next(spare) for value in values]
         numbered = len(values) <= 9 and not any(character.isdigit() for character in "".join(values))
-        keys = "123456789" if numbered else ascii_uppercase.lower()
-        return tuple(map(Option, values, values, keys, ascii_uppercase))
+        keys = "123456789" if numbered else "".join(codes).lower()
+        return tuple(map(Option, values, values, keys, codes))

@@ -3,10 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
+from string import punctuation
 
 PLACEHOLDER = "[NAME]"
-APOSTROPHES = "'’"
-OPEN_QUOTE = re.compile(r"(?<!\w)['‘]\w(?:(?!['’](?!\w)).)*$")
+# Letters and marks that people swap for plain ones, but that Unicode does not decompose.
+PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "’": "'", "‘": "'", "‐": "-"})
+TITLES = frozenset(["the", "mr", "mrs", "ms", "miss", "dr", "prof", "jr", "sr"])
+PARTICLES = frozenset(["al", "bin", "da", "de", "del", "der", "di", "du", "el", "la", "le", "of", "van", "von"])
+OPEN_QUOTE = re.compile(r"(?<!\w)'\w(?:(?!'(?!\w)).)*$")
 
 # First names that are also everyday English words. Masking cannot tell the two uses apart.
 COMMON_WORDS = frozenset(
@@ -16,26 +21,15 @@ COMMON_WORDS = frozenset(
     destiny dick do don dot drew duke earl eve faith fern flora forest frank gene ginger glen grace grant gray
     grey guy harmony hazel he heather holly honey honor hope hunter iris ivy jack jade jasmine jay jean jewel
     job joy jude june justice king kit lane liberty lily long love man marina mark mason max may melody mercy
-    miles my nick norm olive page pat patience pearl penny pierce poppy prince rain ray reed rich river rob
+    miles min my nick norm olive page pat patience pearl penny pierce poppy prince rain ray reed rich river rob
     robin rocky rod rose ruby rusty sage sandy scarlet serenity sky so son spring star sue summer sun sunny
     tom trinity victor violet wade ward will willow win winter young
     """.split()  # noqa: SIM905
 )
 
 
-def name_forms(names: Iterable[str]) -> list[str]:
-    """Each name and, as a reply may use only one of them, the parts of a full name. Longest first."""
-    forms = set()
-    for name in names:
-        parts = name.split()
-        forms.add(" ".join(parts))
-        # In "Ana de la Cruz", the lower-case particles are ordinary words.
-        forms.update(part for part in parts if len(part.strip(".")) > 1 and part.islower() == name.islower())
-    return sorted(forms - {""}, key=lambda form: (-len(form), form))
-
-
-def common_words(names: Iterable[str]) -> list[str]:
-    return [form for form in name_forms(names) if form.casefold() in COMMON_WORDS]
+def common_words(names: Iterable[str]) -> set[str]:
+    return {part for name in names for part in _telling_parts(name) if _fold(part) in COMMON_WORDS}
 
 
 def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
@@ -44,14 +38,22 @@ def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
     >>> mask_names("AMY's idea amazed Amyas.", ["Amy"])
     ("[NAME]'s idea amazed Amyas.", 1)
     """
-    patterns = [_pattern(form) for form in name_forms(names)]
-    found = [match for pattern in patterns for match in pattern.finditer(text) if _is_whole_word(match)]
+    # A reply may use only part of a full name.
+    forms = {form for name in names for form in (_parts(name), *((part,) for part in _telling_parts(name))) if form}
+    if not forms:
+        return text, 0
+    # Names are sought in a copy without case or accents; `origin` leads from it back to the text.
+    letters = [_fold_character(character) for character in text]
+    folded = "".join(letters)
+    origin = [index for index, letter in enumerate(letters) for _ in letter] + [len(text)]
+    patterns = (r"[\s-]*".join(re.escape(_fold(part)) for part in form) for form in forms)
+    found = [match for pattern in patterns for match in re.finditer(pattern, folded) if _is_whole_word(match)]
     pieces, done = [], 0
     for match in sorted(found, key=lambda match: (match.start(), -match.end())):
-        if match.start() < done:
+        if origin[match.start()] < done:
             continue
-        pieces.append(text[done : match.start()] + PLACEHOLDER)
-        done = match.end()
+        pieces.append(text[done : origin[match.start()]] + PLACEHOLDER)
+        done = origin[match.end()]
         if _has_bare_possessive(match):
             # "[NAME]' book" would say that the name ends in s.
             pieces[-1] += text[done] + "s"
@@ -59,13 +61,23 @@ def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
     return "".join(pieces) + text[done:], len(pieces)
 
 
-def _pattern(form: str) -> re.Pattern[str]:
-    """Accents may be composed, decomposed or left off; apostrophes straight or curly."""
-    decomposed = unicodedata.normalize("NFD", form)
-    bare = re.sub(r"(?<=[A-Za-z])[\u0300-\u036f]+", "", decomposed)
-    spellings = dict.fromkeys([unicodedata.normalize("NFC", form), decomposed, bare])
-    source = "|".join(re.escape(spelling).replace(r"\ ", r"\s+") for spelling in spellings)
-    return re.compile(re.sub(f"[{APOSTROPHES}]", f"[{APOSTROPHES}]", source), re.IGNORECASE)
+def _parts(name: str) -> tuple[str, ...]:
+    stripped = (part.strip(punctuation + "“”‘’") for part in re.split(r"[\s,‐-]+", name))
+    return tuple(part for part in stripped if _fold(part))
+
+
+def _telling_parts(name: str) -> list[str]:
+    """Without initials, titles, and the "de la" of "Ana de la Cruz"."""
+    return [part for part in _parts(name) if len(part) > 1 and part not in PARTICLES and _fold(part) not in TITLES]
+
+
+def _fold(text: str) -> str:
+    return "".join(map(_fold_character, text))
+
+
+@cache
+def _fold_character(character: str) -> str:
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", character.casefold())).translate(PLAIN)
 
 
 def _is_whole_word(match: re.Match[str]) -> bool:
@@ -74,19 +86,17 @@ def _is_whole_word(match: re.Match[str]) -> bool:
         return False
     if end < len(text) and _joins(text[end]) and _joins(text[end - 1]):
         return False
-    contraction = match[0][-1] in "nN" and re.match(rf"[{APOSTROPHES}][tT]\b", text[end : end + 3])
-    return not contraction  # "don't" is not Don
+    return not re.match(r"n't\b", text[end - 1 : end + 3])  # "don't" is not Don
 
 
 def _joins(character: str) -> bool:
     """Whether this continues a word. Scripts written without spaces have no word edges to respect."""
-    unspaced = unicodedata.east_asian_width(character) in "WF" or "\u0e00" <= character <= "\u0eff"
+    unspaced = "\u0e00" <= character <= "\u0eff" or unicodedata.east_asian_width(character) in "WF"
     return unicodedata.category(character)[0] in "LM" and not unspaced
 
 
 def _has_bare_possessive(match: re.Match[str]) -> bool:
     text, (start, end) = match.string, match.span()
-    if match[0][-1] not in "sS" or not re.match(rf"[{APOSTROPHES}](?!\w)", text[end : end + 2]):
+    if not re.match(r"s'(?!\w)", text[end - 1 : end + 2]):
         return False
-    before = text[max(0, start - 500) : start + 1].rpartition("\n")[2]
-    return not OPEN_QUOTE.search(before)
+    return not OPEN_QUOTE.search(text[max(0, start - 500) : start + 1].rpartition("\n")[2])

@@ -7,19 +7,22 @@ import re
 from collections.abc import Sequence
 from html import unescape
 from typing import Any
+from unicodedata import east_asian_width
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-WORD = re.compile(r"[^\W_]+")
-BLOCK_TAG = re.compile(r"</?(?:p|h\d|li|ol|ul|td|th|pre|div|br|blockquote)\b[^>]*>")
+MARKUP = re.compile(r"[\s*_#>|`~:+•–-]")
+BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may mean added and removed
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
 FIXED_TAGS = {
     "paragraph_open": "<p>",
     "paragraph_close": "</p>",
+    "list_item_close": "</div></li>",
     "table_open": '<div class="wide" tabindex="0"><table>',
     "table_close": "</table></div>",
     "th_open": "<th>",  # without the inline style, which the pages' security policy forbids
@@ -30,13 +33,10 @@ FIXED_TAGS = {
 
 
 def render_text(text: str) -> SafeString:
-    """As Markdown or, if that would lose or join any word (as in `2*3*4`), as it was typed."""
+    """As Markdown or, if that would lose anything but markup, as it was typed."""
     html = _MARKDOWN.render(text)
-    numbered = re.sub(r'<li value="(\d+)">', r" \1 ", html)
-    shown = unescape(re.sub(r"<[^>]*>", "", BLOCK_TAG.sub(" ", numbered)))
-    if (words := WORD.findall(text)) and words == WORD.findall(shown):
-        return SafeString(html)
-    return format_html("<p>{}</p>", _with_breaks(text))
+    typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
+    return SafeString(html) if typed and typed == shown else format_html("<p>{}</p>", _with_breaks(text))
 
 
 def _with_breaks(text: str) -> SafeString:
@@ -48,9 +48,9 @@ def _text(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
 
 
 def _list_item(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """With the number that was written; a browser would count for itself."""
-    number = tokens[index].info
-    return format_html('<li value="{}">', number) if number else "<li>"
+    """The marker is text: a browser would count for itself, and hang a long number off the screen."""
+    token = tokens[index]
+    return format_html('<li><span class="marker">{}</span><div>', BULLETS.get(token.markup, token.info + token.markup))
 
 
 def _code(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
@@ -59,12 +59,40 @@ def _code(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
     return caption + format_html("<pre><code>{}</code></pre>", token.content)
 
 
+def _keep_operators(state: StateCore) -> None:
+    """Turn emphasis back into text where it is arithmetic or code: `(a+b)*(c+d)*e`, `__init__`."""
+    for tokens in (block.children or [] for block in state.tokens):
+        opened = []
+        for index, token in enumerate(tokens):
+            if token.nesting == 1:
+                opened.append(index)
+            elif token.nesting == -1 and not _is_emphasis(tokens, start := opened.pop(), index):
+                for delimiter in (tokens[start], token):
+                    delimiter.type, delimiter.content = "text", delimiter.markup
+
+
+def _is_emphasis(tokens: Sequence[Token], start: int, end: int) -> bool:
+    before = tokens[start - 1].content[-1:] if start else ""
+    after = tokens[end + 1].content[:1] if end + 1 < len(tokens) else ""
+    opens_on_a_word = tokens[start + 1].content[:1].isalnum()
+    return (
+        tokens[start].markup != "__"
+        and (_is_gap(before) or (before in "(\"'“‘—" and opens_on_a_word))
+        and (_is_gap(after) or after in ".,:;!?)\"'”’—")
+    )
+
+
+def _is_gap(character: str) -> bool:
+    return not character.strip() or east_asian_width(character) in "WF"
+
+
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(AS_TYPED)
     for name, rule in {"text": _text, "list_item_open": _list_item, "fence": _code}.items():
         parser.add_render_rule(name, rule)
     for name, tag in FIXED_TAGS.items():
         parser.add_render_rule(name, lambda *_, tag=tag: tag)
+    parser.core.ruler.push("keep_operators", _keep_operators)
     return parser
 
 

@@ -100,6 +100,7 @@ def test_other_ways_of_saving_give_the_same_items(read, name, content):
         ("a.json", f"[{ROW}]\n[{ROW}]", "line 2: broken JSON: more follows"),
         ("a.csv", 'prompt,response_a,response_b\n"P\nQ",A,B\nP,A,B,C', "line 4: this row has 4 cells"),
         ("a.csv", 'prompt,response_a,response_b\nP,"A,B\nP,A,B', "line 2: a quotation mark"),
+        ("a.tsv", 'prompt\tm\n"Go away\t1\nnext\thidden\nhe is 6"\t3', "line 2: a quotation mark .* join several rows"),
         ("a.xlsx", "", ": items must be in a .jsonl"),
     ],
 )
@@ -117,6 +118,11 @@ def test_a_progression_needs_a_list_of_sentences(read, row):
 def test_many_faults_are_listed_together_up_to_a_limit(read):
     with pytest.raises(FileError, match=r"(?s)line 1: .*line 10: .*and 5 more problems"):
         read([{"prompt": "P"}] * 15)
+
+
+def test_an_empty_text_in_a_one_column_table_is_an_item(read):
+    rows = read('text\nfirst\n""\n\nthird\n', "a.csv", "choice").rows
+    assert [row.content["text"] for row in rows] == ["first", "", "third"]
 
 
 def test_nan_in_metadata_becomes_null(read):

@@ -75,7 +75,12 @@ def test_a_counterfactual_without_a_question_is_given_one():
 
 @pytest.mark.parametrize(
     ("options", "keys", "codes"),
-    [(("0", "1", "2"), "012", "012"), (("low", "high"), "12", "AB"), (("10", "20", "5"), "abc", "ABC")],
+    [
+        (("0", "1", "2"), "012", "012"),
+        (("low", "high"), "12", "AB"),
+        (("10", "20", "5"), "abc", "ABC"),
+        (("A+", "A", "B"), "123", "CAB"),
+    ],
 )
 def test_every_option_has_a_key_that_is_not_another_options_name(options, keys, codes):
     shown = task("scale", options=options).screen({"text": "T"}, order="", answers={}).options

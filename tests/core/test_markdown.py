@@ -9,7 +9,7 @@ from annotation.web.markdown import render_text
 from tests.support.public_data import PANDALM, read_jsonl
 
 HARMLESS = {"p", "br", "em", "strong", "code", "pre", "ul", "ol", "li", "blockquote", "hr", "div"}
-HARMLESS |= {"table", "thead", "tbody", "tr", "th", "td"}
+HARMLESS |= {"span", "table", "thead", "tbody", "tr", "th", "td"}
 PIECES = [*"ab12 *_`#>-|[]()<\\&;:.!\n", "\n\n", "```", "1. ", "    ", "<b>", "|-|-|\n", "&lt;"]
 
 
@@ -19,8 +19,6 @@ def page(text):
 
 def assert_nothing_lost(text):
     shown = page(text)
-    for item in shown.select("li[value]"):
-        item.insert(0, item["value"])
     letters = lambda source: re.sub(r"[\W_]", "", source)  # noqa: E731
     assert letters(shown.get_text()) == letters(text)
     assert {tag.name for tag in shown.find_all()} <= HARMLESS
@@ -28,7 +26,7 @@ def assert_nothing_lost(text):
 
 def test_markdown_is_rendered():
     shown = page("# Title\n\n**bold**\n\n- one\n\n```python\nx = 1\n```\n\n| a | b |\n|---|--:|\n| 1 | 2 |")
-    assert [tag.get_text(strip=True) for tag in shown.select("strong, li, pre, td")] == [
+    assert [tag.get_text(strip=True) for tag in shown.select("strong, li p, pre, td")] == [
         *("Title", "bold", "one", "x = 1", "1", "2")
     ]
 
@@ -44,6 +42,11 @@ def test_markdown_is_rendered():
         "[NAME]: hello",
         "&lt;b&gt; and C:\\*.txt",
         "2*3*4",
+        "(a+b)*(c+d)*(e+f)",
+        "SELECT COUNT(*), COUNT(*)",
+        "def __init__(self)",
+        r"$\hat{x}_{1} + \hat{y}_{2}$",
+        "1250000.",
         "***",
         "-",
     ],
@@ -52,12 +55,27 @@ def test_what_markdown_would_hide_stays_as_typed(text):
     assert page(text).get_text().strip() == text
 
 
+def test_ordinary_emphasis_is_still_rendered():
+    shown = page("**Note:** (*really*), ***both***, _under_ and **`code`**. 这是**粗体**字")
+    assert not set("*_") & set(shown.get_text())
+
+
+def test_a_surplus_table_cell_is_not_dropped():
+    assert "✅" in page("| a |\n|---|\n| b | ✅ |").get_text()
+
+
 def test_single_line_breaks_and_indentation_are_kept():
     assert render_text("def f():\n  return 1").strip() == "<p>def f():<br>  return 1</p>"
 
 
-def test_a_list_keeps_its_own_numbers():
-    assert [item["value"] for item in page("3. c\n3. d\n7. e").select("li")] == ["3", "3", "7"]
+def test_a_list_keeps_its_own_markers():
+    assert [one.get_text() for one in page("3. c\n3. d\n7. e\n+ in\n- out").select(".marker")] == [
+        "3.",
+        "3.",
+        "7.",
+        "+",
+        "–",
+    ]
 
 
 @pytest.mark.parametrize("text", ["| a |\n|---|\n| b | surplus |", ">" * 200 + " deep", "``` some words\nx\n```"])

@@ -37,6 +37,7 @@ def test_numbers_may_be_options(read):
         (VALID + 'question = "a\\u0000"', "line 5: 'question' holds a NUL character"),
         (VALID + 'groups = ["x", "y"]', "line 5: 'groups' is only for stereotype studies"),
         (VALID + 'completion_url = "javascript:x"', "line 5: 'completion_url' must be a web address"),
+        pytest.param(VALID + "seed = " + "9" * 5000, ": broken TOML: a number has too many", id="digits"),
         (VALID + "lease_minutes = nan", "line 5: 'lease_minutes' should be"),
         (VALID.replace("preference", "prefrence"), "line 3: 'kind' must be one of .* Did you mean 'preference'?"),
         (VALID.replace('"s"', '"my study"'), "line 1: 'slug' must be 1 to 64 letters"),
