@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from annotation.reports.layout import FIGURES
 from annotation.reports.phrases import Data, counted, listed_statuses, number, unit_of, with_interval
 
 FEW_CLUSTERS = 30
@@ -36,15 +37,16 @@ def _about_judge(name: str, judge: Data, humans: Data, unit: str) -> str:
         f"{counted(accuracy['n'], unit)}; always giving the commonest label would match "
         f"{number(judge['commonest_label_accuracy']['value'], percent=True)}."
     )
-    if kappa["value"] is None:
-        return sentence
+    if judge["commonest_label_accuracy"]["value"] == 1:
+        return f"{sentence} With only one label among them, these {unit}s cannot show whether it beats chance."
     doubtful = kappa["value"] <= 0 or (kappa["low"] is not None and kappa["low"] <= 0)
     return f"{sentence} Kappa is {with_interval(kappa)}{', which does not show it beating chance' * doubtful}."
 
 
 def cautions(report: Data) -> list[str]:
     found = [caution for name, judge in report["judges"].items() for caution in _judge_cautions(name, judge)]
-    estimates = [report["humans"]["alpha"], *(judge["accuracy"] for judge in report["judges"].values())]
+    raters = [report["humans"], *report["judges"].values()]
+    estimates = [one for rater in raters for key, one in rater.items() if key in FIGURES]
     sizes = [estimate["clusters"] for estimate in estimates if estimate["value"] is not None]
     if sizes and min(sizes) < FEW_CLUSTERS:
         found.append(

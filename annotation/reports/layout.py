@@ -156,9 +156,14 @@ def _method(report: Data) -> Iterator[Block]:
     yield Paragraph(
         f"Alpha is {study['level']}. Intervals are 95% percentile intervals from {bootstrap['draws']:,} resamples "
         f"of whole clusters of items (seed {bootstrap['seed']}). They cover new items for these raters, not new "
-        "raters. Where resampling cannot move a share, its interval is Wilson's, with each cluster as one trial. "
+        "raters. A share near 0 or 100% has its interval widened to Wilson's, with each cluster as one trial. "
         f"n counts {unit_of(report)}s{exception}."
     )
+    if "counterfactual" in report:
+        yield Paragraph(
+            "Counterfactuals ask a different question and have their own sections. In the others they count "
+            "among the ratings, but not among the labels or in any figure."
+        )
     if "position_bias" in report["humans"]:
         yield Paragraph(
             "People saw each pair in one order, counterbalanced. Judges saw both, and their probabilities were "

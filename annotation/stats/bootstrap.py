@@ -20,6 +20,7 @@ Statistic = Callable[[Floats], Floats]
 
 DRAWS = 2000
 MAX_UNDEFINED_SHARE = 0.05
+FEW_OUTCOMES = 5
 CHUNK_CELLS = 4_000_000
 TOLERANCE = 1e-9
 Z = NormalDist().inv_cdf(0.975)
@@ -84,15 +85,19 @@ def mean(values: ArrayLike, clusters: Ints, *, seed: int, if_undefined: str) -> 
 def share(hits: ArrayLike, trials: ArrayLike, clusters: Ints, *, seed: int, if_undefined: str) -> Estimate:
     """Total hits over total trials. Units without a trial are left out.
 
-    Where resampling cannot move the share, as at 100%, the interval is Wilson's (1927), counting
-    each cluster as one trial.
+    Near 0 or 1, or where resampling cannot move the share, the bootstrap is too sure. The interval is
+    then widened to take in Wilson's (1927), with each cluster counted as one trial.
     """
     terms = np.column_stack(np.broadcast_arrays(hits, trials)).astype(np.float64)
     tried = terms[:, 1] > 0
     estimate = bootstrap(terms[tried], clusters[tried], _ratio, seed=seed, if_undefined=if_undefined)
-    if estimate.value is None or estimate.low is not None:
+    if estimate.value is None:
         return estimate
     low, high = wilson(estimate.value, estimate.clusters)
+    if estimate.low is not None and estimate.high is not None:
+        if min(estimate.value, 1 - estimate.value) * estimate.clusters >= FEW_OUTCOMES:
+            return estimate
+        low, high = min(low, estimate.low), max(high, estimate.high)
     return replace(estimate, low=low, high=high, reason=None)
 
 

@@ -91,6 +91,10 @@ def test_failures_are_counted_and_only_items_that_the_judge_rated_are_compared()
     assert any("no label in 3 of 8 ratings" in warning for warning in found["warnings"])
 
 
+def test_few_items_are_warned_of_even_when_only_a_judge_has_rated():
+    assert "only 2 independent items" in report(judged(1, A, B) + judged(2, B, A))["warnings"][0]
+
+
 def test_stereotype_figures_compare_net_ratings_with_peoples_means():
     labels = ("forward", "reverse", "neither")
     votes = [("forward",) * 3, ("forward", "neither", "neither"), ("reverse", "reverse", "forward"), labels]

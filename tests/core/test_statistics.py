@@ -120,5 +120,11 @@ def test_copies_in_one_cluster_do_not_narrow_an_interval():
     assert (copied.low, copied.high, copied.clusters) == (once.low, once.high, 40)
 
 
+def test_a_lower_share_never_has_a_higher_lower_limit():
+    units = np.arange(30)
+    lows = [share(units < hits, 1, units, seed=0, if_undefined="").low for hits in range(24, 31)]
+    assert lows == sorted(lows)
+
+
 def test_wilson_matches_a_published_interval():
     assert wilson(12 / 99, 99) == pytest.approx((0.0707, 0.2000), abs=1e-4)
