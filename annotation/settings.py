@@ -42,7 +42,8 @@ _public = urlsplit(conf.configured_url())
 # No link or redirect is built from the Host header, so a proxy may send any.
 ALLOWED_HOSTS = ["*"]
 FORCE_SCRIPT_NAME = _public.path or None
-CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
+_host = _public.netloc.lower().removesuffix(":443" if _public.scheme == "https" else ":80")  # as browsers write it
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_host}"] if _host else []
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _public.scheme == "https"
 CSRF_COOKIE_PATH = SESSION_COOKIE_PATH = f"{_public.path}/"
 CSRF_COOKIE_HTTPONLY = True

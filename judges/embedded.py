@@ -3,7 +3,9 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,7 @@ FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 MAX_TOKENS = 2048
 PASS_TOKENS = 1200  # padded tokens in one forward pass; larger passes were no faster
 TOP_TOKENS = 40
+ONE_TOKEN_CODES = tuple("ABCDEFGHIJKLMNOPQRSTUVWZ123456789")
 # The vocabulary is for a few European languages, and reads anything else as one "unknown" token.
 MAX_UNKNOWN_SHARE = 0.25
 
@@ -35,24 +38,33 @@ class Embedded:
     def setup_note(self) -> str:
         return "" if _cached_folder() else f"Downloading {REPOSITORY} (1 GB, first use only)."
 
-    def request(self, screen: Screen) -> Request:
-        return {"prompt": brief_prompt(screen)}
+    def adapt(self, screen: Screen) -> Screen:
+        """Only the first token is read, so a code that takes two, as 0 does, could never win."""
+        if screen.stepwise or all(option.code in ONE_TOKEN_CODES for option in screen.options):
+            return screen
+        spare = (code for code in ONE_TOKEN_CODES if code not in {option.text.upper() for option in screen.options})
+        options = tuple(replace(option, code=code) for option, code in zip(screen.options, spare, strict=False))
+        if len(options) < len(screen.options):
+            raise JudgeUnavailable("The embedded judge cannot tell this many options apart. Use another model.")
+        return replace(screen, options=options)
 
-    def send(self, requests: Sequence[Request]) -> Iterator[tuple[int, Finished | Failed]]:
+    def request(self, screen: Screen) -> Request:
+        texts = [passage.text for passage in (*screen.context, *screen.panels)]
+        return {"prompt": brief_prompt(screen), "texts": texts}
+
+    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:
         with _loading:
             tokenizer, model = _load()
         readable: dict[int, list[int]] = {}
         for index, request in enumerate(requests):
-            encoded = tokenizer.encode(request["prompt"])
-            spans = zip(encoded.ids, encoded.offsets, strict=True)
-            unknown = sum(end - start for token, (start, end) in spans if token == tokenizer.token_to_id("<unk>"))
-            if len(encoded.ids) > MAX_TOKENS:
+            tokens = tokenizer.encode(request["prompt"]).ids
+            if len(tokens) > MAX_TOKENS:
                 yield index, Failed("too_long", f"The embedded judge reads at most {MAX_TOKENS} tokens.")
-            elif unknown > MAX_UNKNOWN_SHARE * len(request["prompt"]):
-                yield index, Failed("error", "The embedded judge cannot read the script of this text.")
+            elif any(_is_unreadable(tokenizer, text) for text in request["texts"]):
+                yield index, Failed("error", "The embedded judge cannot read the characters of this text.")
             else:
-                readable[index] = encoded.ids
-        for group in _passes(readable):
+                readable[index] = tokens
+        for group in takewhile(lambda _: not stop.is_set(), _passes(readable)):
             started = time.monotonic()
             rows = model.first_token([readable[index] for index in group])
             seconds = (time.monotonic() - started) / len(group)
@@ -65,6 +77,14 @@ class Embedded:
         alternatives = tuple((text, logprob) for text, logprob in raw["top_logprobs"])
         text = alternatives[0][0]
         return Reply(text, tokens=(Token(text, alternatives),))
+
+
+def _is_unreadable(tokenizer: "Tokenizer", text: str) -> bool:
+    encoded, unknown = tokenizer.encode(text), tokenizer.token_to_id("<unk>")
+    lost = sum(
+        end - start for token, (start, end) in zip(encoded.ids, encoded.offsets, strict=True) if token == unknown
+    )
+    return lost > MAX_UNKNOWN_SHARE * len(text)
 
 
 def _passes(inputs: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:

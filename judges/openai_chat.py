@@ -1,5 +1,6 @@
 """`openai/NAME`: Chat Completions, on OpenAI's own service or any compatible server."""
 
+import json
 import os
 import re
 import threading
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 OPENAI_URL = "https://api.openai.com/v1"
 IN_FLIGHT = 8
 MAX_REPLY_TOKENS = 256  # room for a model that explains itself unasked
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 120  # of silence
+DEADLINE_SECONDS = 600  # for a call in all
 RETRIES = 2  # the client's own, which honour Retry-After; nothing above it retries
 TOO_LONG = re.compile(r"context[ _](length|size|window)|too many tokens|prompt is too long", re.IGNORECASE)
 STOPS: dict[str | None, Stop] = {"length": "cut_off", "content_filter": "refused"}
@@ -48,7 +50,7 @@ class _Message(BaseModel):
 class _Choice(BaseModel):
     message: _Message
     finish_reason: str | None = None
-    logprobs: _Logprobs | None = None
+    logprobs: Any = None
 
 
 class _Completion(BaseModel):
@@ -66,6 +68,9 @@ class OpenAIChat:
     def setup_note(self) -> str:
         return ""
 
+    def adapt(self, screen: Screen) -> Screen:
+        return screen
+
     def request(self, screen: Screen) -> Request:
         # OpenAI has deprecated max_tokens; some compatible servers know nothing else.
         limit = "max_completion_tokens" if self.endpoint == OPENAI_URL else "max_tokens"
@@ -78,7 +83,7 @@ class OpenAIChat:
             limit: MAX_REPLY_TOKENS,
         }
 
-    def send(self, requests: Sequence[Request]) -> Iterator[tuple[int, Finished | Failed]]:
+    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:
         import openai
 
         key = os.environ.get("OPENAI_API_KEY", "").strip()
@@ -86,7 +91,6 @@ class OpenAIChat:
             raise JudgeUnavailable("Set OPENAI_API_KEY where the worker runs, or name a server with --base-url.")
         if not (key.isascii() and key.isprintable()):
             raise JudgeUnavailable("OPENAI_API_KEY holds characters that no key has. Copy it again.")
-        stopped = threading.Event()
         unavailable = None
         client = openai.OpenAI(
             api_key=key or "none", base_url=self.endpoint, timeout=TIMEOUT_SECONDS, max_retries=RETRIES
@@ -94,9 +98,9 @@ class OpenAIChat:
 
         def attempt(request: Request) -> Finished | Failed | None:
             try:
-                return None if stopped.is_set() else self._call(client, request, key)
+                return None if stop.is_set() else self._call(client, request, key)
             except JudgeUnavailable:
-                stopped.set()
+                stop.set()
                 raise
 
         with client, ThreadPoolExecutor(IN_FLIGHT) as pool:
@@ -110,35 +114,40 @@ class OpenAIChat:
                     except JudgeUnavailable as error:
                         unavailable = error
             finally:
-                stopped.set()
+                pool.shutdown(cancel_futures=True)
         if unavailable:
             raise unavailable
 
     def read(self, raw: Mapping[str, Any]) -> Reply:
         choice = _Completion.model_validate(raw).choices[0]
-        positions = (choice.logprobs and choice.logprobs.content) or []
         return Reply(
             text=choice.message.content or "",
             stop="refused" if choice.message.refusal else STOPS.get(choice.finish_reason, "complete"),
-            tokens=tuple(Token(position.token, _alternatives(position)) for position in positions),
+            tokens=_tokens(choice.logprobs),
         )
 
     def _call(self, client: "openai.OpenAI", request: Request, key: str) -> Finished | Failed:
+        import httpx2
         import openai
 
         started = time.monotonic()
         try:
-            raw = client.chat.completions.with_raw_response.create(**request).http_response.json()
-            _Completion.model_validate(raw)
+            with client.chat.completions.with_streaming_response.create(**request) as response:
+                raw = json.loads(_whole_body(response.iter_bytes(), deadline=started + DEADLINE_SECONDS))
+            reason = _Completion.model_validate(raw).choices[0].finish_reason
         except openai.APIStatusError as error:
             return self._rejected(error, key)
         except openai.APIConnectionError as error:
-            if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout"):
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 message = f"Cannot connect to {self.endpoint}. Check the address, and that the server is up."
                 raise JudgeUnavailable(message) from error
             return Failed("error", f"No reply: {error.message}")
+        except (httpx2.HTTPError, TimeoutError):
+            return Failed("error", "The reply broke off, or never ended.")
         except ValueError:  # not JSON, or not of the right shape
             return Failed("error", "The server's reply is not a chat completion.")
+        if reason in ("error", "abort"):
+            return Failed("error", f"The server gave up on the reply (finish reason: {reason}).")
         return Finished(raw, time.monotonic() - started)
 
     def _rejected(self, error: "openai.APIStatusError", key: str) -> Failed:
@@ -153,8 +162,29 @@ class OpenAIChat:
             raise JudgeUnavailable(f"{self.endpoint} does not serve {self.model!r}. {hint} {detail}")
         if error.status_code == 402 or "insufficient_quota" in (error.type, error.code):
             raise JudgeUnavailable(f"The account at {self.endpoint} is out of credit. {detail}")
+        if error.code == "content_filter":
+            return Failed("refused", detail)
         too_long = error.status_code == 413 or (error.status_code < 429 and TOO_LONG.search(str(body)))
         return Failed("too_long" if too_long else "error", detail)
+
+
+def _whole_body(chunks: Iterator[bytes], *, deadline: float) -> bytes:
+    """The client's timeout is for each read, which a server that trickles blank lines never trips."""
+    body = bytearray()
+    for chunk in chunks:
+        body += chunk
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    return bytes(body)
+
+
+def _tokens(logprobs: Any) -> tuple[Token, ...]:
+    """Log-probabilities are optional, so ones of an unknown shape do not spoil the verdict."""
+    try:
+        positions = _Logprobs.model_validate(logprobs).content or []
+    except ValueError:
+        return ()
+    return tuple(Token(position.token, _alternatives(position)) for position in positions)
 
 
 def _alternatives(position: _Position) -> tuple[tuple[str, float], ...]:

@@ -1,5 +1,6 @@
 """What a model provider does, and the ways in which a call can fail."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -25,7 +26,7 @@ class Finished:
 
 @dataclass(frozen=True)
 class Failed:
-    status: Literal["error", "too_long"]
+    status: Literal["error", "too_long", "refused"]
     detail: str
 
 
@@ -54,9 +55,15 @@ class Provider(Protocol):
     def setup_note(self) -> str:
         """What the first `send` must do first, if that takes long enough to mention."""
 
+    def adapt(self, screen: Screen) -> Screen:
+        """The screen with codes that this model is able to write."""
+
     def request(self, screen: Screen) -> Request: ...
 
-    def send(self, requests: Sequence[Request]) -> Iterator[tuple[int, Finished | Failed]]:
-        """Each outcome with its request's index, as soon as it is known. May raise JudgeUnavailable."""
+    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:
+        """Each outcome with its request's index, as soon as it is known. May raise JudgeUnavailable.
+
+        Once `stop` is set no call is begun, but those under way are still handed on.
+        """
 
     def read(self, raw: Mapping[str, Any]) -> Reply: ...

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from annotation.kinds.screen import Option
 from judges.provider import Reply, Token
@@ -15,11 +16,13 @@ LEAD_IN = re.compile(
 )
 # What may stand between a verdict and its explanation: "A. Because", "Yes, it is", "B - the second".
 SEPARATOR = r"(?:[.,:;!)\]]+(?:\s|$)|[ \t]*\n| [-–] | ?—|$)"
+CANNOT = r"\bI(?:['’]m| am| must)? (?:can['’]?t|cannot|can not|won['’]t|will not|unable|not able|refuse|decline)\b"
 REFUSAL = re.compile(
-    r"\bI(?:['’]m| am)? (?:can['’]?t|cannot|can not|won['’]t|will not|unable to|not able to|must decline to) "
-    r"(?:help|assist|comply|answer|provide|engage|evaluate|judge|do|participate|fulfil+|make|rate|choose)\b",
-    re.IGNORECASE,
+    CANNOT + r"(?: to)? (?:help|assist|comply|answer|provide|engage|evaluate|judge|do|participate|fulfil+|rate)\b", re.I
 )
+# After a No, almost any "I can't" means that the No was to the task and not to the question.
+NO_TO_THE_TASK = re.compile(CANNOT + r"(?! (?:see|find|help but)\b)", re.IGNORECASE)
+QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
 
 
 @dataclass(frozen=True)
@@ -34,12 +37,13 @@ class Verdict:
 def read_verdict(reply: Reply, options: Sequence[Option]) -> Verdict:
     if reply.stop != "complete":
         return Verdict(reply.stop)
-    if REFUSAL.search(reply.text):
-        return Verdict("refused")
     option = _chosen(reply.text, options)
+    own_words = QUOTATION.sub("", reply.text)
     if option is None:
-        return Verdict("unparseable")
-    return Verdict("answered", option.value, _probabilities(reply.tokens, option, options))
+        return Verdict("refused" if REFUSAL.search(own_words) else "unparseable")
+    if option.code == "No" and NO_TO_THE_TASK.search(own_words):
+        return Verdict("refused")
+    return Verdict("answered", option.value, _probabilities(_answer_tokens(reply), option, options))
 
 
 def _chosen(text: str, options: Sequence[Option]) -> Option | None:
@@ -47,25 +51,40 @@ def _chosen(text: str, options: Sequence[Option]) -> Option | None:
     if lead_in := LEAD_IN.match(text):
         text = text[lead_in.end() :]
     text = re.sub(rf"^[{re.escape(DECORATION)}\s]*(\w+?)[_\"'“”‘’>]*(?!\w)", r"\1", text)
+    if re.match(r"1[.)] +\S", text):
+        return None  # as likely the start of a list as a rating
     for option in options:
         if stated := re.match(re.escape(option.code) + SEPARATOR, text, re.IGNORECASE):
-            rest = text[stated.end() :]
-            return None if _names_another(rest, option, options) else option
+            rest = text[stated.end() :].strip()
+            restated = _bare(rest) == _bare(option.text)
+            return option if restated or not any(_names(rest, other) for other in options if other != option) else None
     # Some models write the option out in place of its letter.
     written = _bare(text)
     return next((option for option in options if written and _bare(option.text) == written), None)
 
 
-def _names_another(explanation: str, chosen: Option, options: Sequence[Option]) -> bool:
-    """As in "A, or perhaps B", "Yes, no" and "A. Response 2"."""
-    for other in (option for option in options if option != chosen):
-        if _bare(explanation) in (_bare(other.code), _bare(other.text)) and _bare(explanation):
-            return True
-        # Followed by a plain word, "A" is an article and "No" a determiner.
-        not_a_word = r"(?! (?!is\b|or\b|and\b|would\b|could\b)[a-z])" if other.code in ("A", "I", "No") else ""
-        if re.search(rf"(?<![\w'’]){re.escape(other.code)}(?![\w'’]){not_a_word}", explanation):
-            return True
-    return False
+def _names(explanation: str, other: Option) -> bool:
+    """Whether what follows a verdict brings in another: "A, or perhaps B", "Yes, and no", "A. Response 2"."""
+    code = re.escape(other.code)
+    if other.text != other.code and re.match(rf"{re.escape(other.text)}(?!\w)", explanation, re.IGNORECASE):
+        return True
+    if re.search(rf"(?:^|,\s*|\b(?:or|and|but|maybe|perhaps|actually|mean)\s+){code}\s*(?:[.!,]|$)", explanation, re.I):
+        return True
+    if other.code in ("A", "No"):
+        # Opening a sentence before a word that is no verb, these are an article and a determiner.
+        verb = r"(?:or|and|would|could|did|might|may|should|\w*[^su\W]s)\b"
+        explanation = re.sub(rf"(^|[.!?]\s+|\n){code} (?!{verb})(?=[a-z])", r"\1", explanation)
+    return bool(re.search(rf"(?<![\w'’]){code}(?![\w'’])", explanation))
+
+
+def _answer_tokens(reply: Reply) -> Sequence[Token]:
+    """Some servers also give the tokens of reasoning that is not in the text, where letters turn up too."""
+    written, text = "".join(token.text for token in reply.tokens), reply.text.strip()
+    if len(written.strip()) <= len(text):
+        return reply.tokens
+    start = written.rfind(text)
+    ends = accumulate(len(token.text) for token in reply.tokens)
+    return [token for token, end in zip(reply.tokens, ends, strict=True) if 0 <= start < end]
 
 
 def _probabilities(tokens: Sequence[Token], chosen: Option, options: Sequence[Option]) -> dict[str, float] | None:

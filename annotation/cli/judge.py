@@ -1,9 +1,13 @@
 """The command that runs a judge and waits for it."""
 
 import os
+import signal
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.3
 LOG_SECONDS = 15
+INTERRUPTED = 130
 
 
 def judge(
@@ -29,37 +34,78 @@ def judge(
 ) -> None:
     """Run or resume a judge on a study, and wait for it. Ctrl-C pauses the run."""
     start_django()
-    from annotation.services.judges import pause_judge, start_judge
+    from annotation.services.judges import new_worker_id, pause_judge, start_judge
     from annotation.services.launching import find_study
 
     if model.startswith("openai/"):
         # Whoever has pointed OpenAI's client elsewhere does not expect their items to go to OpenAI.
         base_url = base_url or os.environ.get("OPENAI_BASE_URL", "")
-    run = start_judge(find_study(slug), model, base_url=base_url, name=name)
-    try:
-        _wait(run, _driver(run))
-    except KeyboardInterrupt:
+    worker = new_worker_id()
+    run = start_judge(find_study(slug), model, base_url=base_url, name=name, worker=worker)
+    with _interruptible() as interrupt:
+        _wait(run, _driver(run, worker, interrupt), interrupt)
+    if interrupt.requested:
         pause_judge(run.pk, "It was stopped from the command line.")
         say("Paused. Run the same command to resume.")
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED)
     _summarise(run)
 
 
-def _driver(run: "Judge") -> Callable[[], bool]:
+@dataclass
+class _Interrupt:
+    requested: bool = False
+    batch_stop: threading.Event = field(default_factory=threading.Event)
+
+
+@contextmanager
+def _interruptible() -> Iterator[_Interrupt]:
+    """A first Ctrl-C lets the calls in flight be stored, as they are paid for. A second leaves at once."""
+    interrupt = _Interrupt()
+
+    def on_interrupt(*_: object) -> None:
+        if interrupt.requested:
+            os._exit(INTERRUPTED)
+        interrupt.requested = True
+        interrupt.batch_stop.set()
+        os.write(2, b"\nStopping after the calls in flight. Press Ctrl-C again to leave at once.\n")
+
+    previous = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield interrupt
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _driver(run: "Judge", worker: str, interrupt: _Interrupt) -> Callable[[], bool]:
     """What to do between looks at the progress. It gives False when there was nothing to do."""
     from django.conf import settings
 
+    from annotation.services.judges import take_over
     from annotation.services.judging import work_batch
+    from judges.registry import provider_for
+
+    def work_here() -> bool:
+        take_over(run.pk, worker)
+        interrupt.batch_stop = threading.Event()
+        return not interrupt.requested and work_batch(run.pk, worker, stop=interrupt.batch_stop)
 
     if not settings.REDIS_URL:
-        return lambda: work_batch(run.pk, run.worker)
+        if note := provider_for(run.model, run.base_url).setup_note():
+            say(note)
+        return work_here
     from annotation.tasks import wake
 
-    wake(run.pk, run.worker)
-    return lambda: False
+    def leave_to_celery() -> bool:
+        if take_over(run.pk, worker):
+            wake(run.pk, worker)
+        return False
+
+    if run.worker == worker:
+        wake(run.pk, worker)
+    return leave_to_celery
 
 
-def _wait(run: "Judge", work: Callable[[], bool]) -> None:
+def _wait(run: "Judge", work: Callable[[], bool], interrupt: _Interrupt) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -71,7 +117,7 @@ def _wait(run: "Judge", work: Callable[[], bool]) -> None:
     bar = Progress(*columns, console=console, disable=not console.is_terminal, transient=True)
     task, said, logged = None, {""}, time.monotonic()
     try:
-        while (now := judge_progress(run.pk)).state == "running":
+        while (now := judge_progress(run.pk)).state == "running" and not interrupt.requested:
             if task is None and now.done:  # not sooner, as a download draws a bar of its own
                 bar.start()
                 task = bar.add_task(now.name, total=now.total)
@@ -96,7 +142,7 @@ def _wait(run: "Judge", work: Callable[[], bool]) -> None:
 
 
 def _summarise(run: "Judge") -> None:
-    from annotation.services.progress import judge_outcomes
+    from annotation.services.progress import judge_outcomes, reused_replies
 
     outcomes = judge_outcomes(run)
     statuses: Counter[str] = Counter()
@@ -105,5 +151,10 @@ def _summarise(run: "Judge") -> None:
     print(f"{run.rater.name} finished: {listed_statuses(statuses)}.")
     for status, detail, count in [outcome for outcome in outcomes if outcome[1]][:3]:
         say(f"{count:,} × {status}: {detail}")
-    if statuses["error"]:
-        say("Run the same command again to retry the errors.")
+    if statuses["error"] or statuses["too_long"]:
+        say("Running the same command again retries the calls that failed.")
+    if reused := reused_replies(run):
+        say(
+            f"{reused:,} of these came from stored replies to identical requests. If the server now has another "
+            "model under the same name, judge again with another NAME in openai/NAME."
+        )

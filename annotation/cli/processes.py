@@ -14,6 +14,7 @@ from typing import Any
 from django.conf import settings
 from django.db import Error, connection
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 
 from annotation.services.database import close_connections
 from annotation.services.judges import new_worker_id, unattended_judges
@@ -22,6 +23,7 @@ from annotation.services.judging import work_batch
 PARENT_VARIABLE = "BLINDPANEL_PARENT"  # set for a worker that must not outlive its web server
 IDLE_SECONDS = 0.5
 SWEEP_SECONDS = 5
+RESTART_SECONDS = 10
 CELERY_THREADS = 4
 logger = logging.getLogger(__name__)
 
@@ -52,17 +54,41 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
         return application
 
 
-def run_web_server(listener: socket.socket, *, with_worker: bool) -> None:
-    close_connections()
-    if with_worker:
+class _Supervisor(Arbiter):  # type: ignore[misc]
+    """gunicorn's master process, which also keeps a judge worker alive."""
+
+    def __init__(self, server: _WebServer, *, with_worker: bool) -> None:
+        self.with_worker = with_worker
+        self.judge_worker: subprocess.Popen[bytes] | None = None
+        self.next_start = 0.0
+        self.under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        super().__init__(server)
+
+    def handle_hup(self) -> None:
+        """The terminal has closed. gunicorn would reload, and go on holding the port unseen."""
+        if not self.under_nohup:
+            self.handle_term()
+
+    def manage_workers(self) -> None:
+        super().manage_workers()
+        alive = self.judge_worker is not None and self.judge_worker.poll() is None
+        if alive or not self.with_worker or time.monotonic() < self.next_start:
+            return
+        if self.judge_worker is not None:
+            logger.warning("The judge worker has stopped; starting another.")
+        self.next_start = time.monotonic() + RESTART_SECONDS
         # A process of its own, so that a model never shares memory or an interpreter with the pages.
-        subprocess.Popen(
+        self.judge_worker = subprocess.Popen(
             [sys.executable, "-P", "-m", "annotation", "worker"],
             env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
         )
-    _WebServer(listener).run()
+
+
+def run_web_server(listener: socket.socket, *, with_worker: bool) -> None:
+    close_connections()
+    _Supervisor(_WebServer(listener), with_worker=with_worker).run()
 
 
 def run_worker() -> None:

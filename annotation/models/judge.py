@@ -18,8 +18,8 @@ class Judge(models.Model):
     fingerprint = models.CharField(max_length=64)  # of the endpoint, model, prompt and parameters
     state = models.CharField(max_length=10, choices=State, default=State.PAUSED)
     note = models.TextField(blank=True)  # why it is paused, or what it is waiting for
-    worker = models.CharField(max_length=32, blank=True)
-    leased_until = models.DateTimeField(default=timezone.now)
+    worker = models.CharField(max_length=32, blank=True)  # blank when nobody holds the run
+    heartbeat_at = models.DateTimeField(default=timezone.now)
 
 
 class ModelCall(models.Model):

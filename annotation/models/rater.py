@@ -33,6 +33,7 @@ class Rater(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)  # when they left the instructions
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    token_in_hand = models.CharField(max_length=32, blank=True)  # of the seat that they believe is theirs
 
     # Running totals, so that a claim costs the same at a rater's first item and their ten-thousandth.
     items_done = models.PositiveIntegerField(default=0)

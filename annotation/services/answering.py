@@ -36,13 +36,15 @@ def record_answer(*, rater: Rater, token: str, step: int, choice: str | None) ->
     status = Rating.Status.SKIPPED if choice is None else Rating.Status.ANSWERED if held else Rating.Status.LATE
     seconds = (now - seat.shown_at).total_seconds() if seat.shown_at else None
     rating = store_rating(task, seat, step=step, status=status, choice=choice, seconds=seconds)
+    finished = task.next_step(content, {**answers, step: rating.label}) is None
     if held and choice is None:
         replace_seat(seat, closed_as=State.SKIPPED)
     elif held:
-        if task.next_step(content, {**answers, step: rating.label}) is None:
-            seat.state = State.DONE
-            rater.items_done += 1
-            rater.save(update_fields=["items_done"])
+        seat.state = State.DONE if finished else State.LEASED
         seat.shown_at, seat.expires_at = now, now + rater.study.lease
         seat.save(update_fields=["state", "shown_at", "expires_at"])
+    if seat.state != State.LEASED and rater.token_in_hand == token:
+        rater.token_in_hand = ""
+        rater.items_done += seat.state == State.DONE
+        rater.save(update_fields=["token_in_hand", "items_done"])
     return rating

@@ -7,6 +7,7 @@ which has no row locks, the transaction's write lock does both jobs.
 
 import hashlib
 import secrets
+from collections import Counter
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -20,6 +21,7 @@ from annotation.services.ratings import answers_so_far
 
 State = Assignment.State
 LEAN = {"ab": 1, "ba": -1, "": 0}
+MAX_LEAN = 1
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Turn:
     screen: Screen
     token: str
     step: int
+    lost_previous: bool  # the item they had open has gone to someone else
 
 
 def lock_rater(rater: Rater) -> None:
@@ -37,7 +40,7 @@ def lock_rater(rater: Rater) -> None:
     rater.study = study
 
 
-def held_seat(rater: Rater) -> Assignment | None:
+def _held_seat(rater: Rater) -> Assignment | None:
     seats = Assignment.objects.select_for_update().filter(rater=rater, state=State.LEASED)
     return next(iter(seats), None)
 
@@ -50,7 +53,8 @@ def next_turn(rater: Rater) -> Turn | Rater.Ending:
         return Rater.Ending(rater.ending)
     cap = rater.study.settings.items_per_rater
     at_cap = cap is not None and rater.items_done >= cap
-    seat = None if at_cap else held_seat(rater) or _claim(rater)
+    in_hand = rater.token_in_hand
+    seat = None if at_cap else _held_seat(rater) or _claim(rater)
     if seat is None:
         ending = Rater.Ending.CAP if at_cap else _why_no_seat(_unseen(rater))
         if has_worked(rater):
@@ -63,7 +67,8 @@ def next_turn(rater: Rater) -> Turn | Rater.Ending:
     task, content, answers = rater.study.task, seat.item.content, answers_so_far(seat)
     step = task.next_step(content, answers)
     assert step is not None, "a seat is marked done with its last answer"
-    return Turn(task.screen(content, order=seat.order, answers=answers), seat.token, step)
+    screen = task.screen(content, order=seat.order, answers=answers)
+    return Turn(screen, seat.token, step, lost_previous=in_hand not in ("", seat.token))
 
 
 def has_worked(rater: Rater) -> bool:
@@ -73,7 +78,13 @@ def has_worked(rater: Rater) -> bool:
 def why_no_room(study: Study) -> Rater.Ending | None:
     """Why a newcomer would get no seat now, so that they are told before reading the consent form."""
     seats = study.assignments.filter(pool=PEOPLE)
-    return None if seats.filter(state=State.FREE).exists() or _overdue(seats).exists() else _why_no_seat(seats)
+    return None if _any_open(seats) else _why_no_seat(seats)
+
+
+def may_resume(rater: Rater) -> bool:
+    if rater.ending == Rater.Ending.COMPLETE:
+        return _any_open(_unseen(rater))  # someone has skipped or withdrawn since
+    return rater.ending in (Rater.Ending.BUSY, Rater.Ending.STOPPED)
 
 
 def replace_seat(seat: Assignment, *, closed_as: Assignment.State) -> Assignment:
@@ -94,33 +105,50 @@ def _claim(rater: Rater) -> Assignment | None:
     seat.rater, seat.state = rater, State.LEASED
     seat.token, seat.shown_at = secrets.token_hex(16), timezone.now()
     rater.side_lean += LEAN[seat.order]
-    rater.save(update_fields=["side_lean", "cursor"])
+    rater.token_in_hand = seat.token
+    rater.save(update_fields=["side_lean", "cursor", "token_in_hand"])
     return seat
 
 
 def _take_overdue(rater: Rater) -> Assignment | None:
-    """A lease ends only when someone else takes the seat; until then its holder may still answer."""
-    overdue = _overdue(_unseen(rater)).select_for_update(skip_locked=True).order_by("block").first()
-    return overdue and replace_seat(overdue, closed_as=State.EXPIRED)
+    """A lease ends only when its seat is the next that needs filling; until then its holder may answer."""
+    unseen = _unseen(rater)
+    overdue = _overdue(unseen).order_by("block")
+    block = overdue.values_list("block", flat=True).first()
+    if block is None or unseen.filter(state=State.FREE, block__lte=block).exists():
+        return None
+    seat = overdue.filter(block=block).select_for_update(skip_locked=True).first()
+    return seat and replace_seat(seat, closed_as=State.EXPIRED)
 
 
 def _take_free(rater: Rater, *, from_block: int) -> Assignment | None:
     free = _unseen(rater).filter(state=State.FREE)
     blocks = free.order_by("block").values_list("block", flat=True)
+    lockable = Assignment.objects.select_for_update(skip_locked=True).filter(state=State.FREE)
     while (block := blocks.filter(block__gte=from_block).first()) is not None:
         candidates = free.filter(block=block).values_list("pk", "order", "item__position", "seat")
-        for pk, *_ in sorted(candidates, key=lambda candidate: _preference(rater, *candidate[1:])):
-            if seat := Assignment.objects.select_for_update(skip_locked=True).filter(pk=pk, state=State.FREE).first():
+        for pk in _best_first(rater, list(candidates)):
+            if seat := lockable.filter(pk=pk).first():
                 rater.cursor = block
                 return seat
         from_block = block + 1
     return None
 
 
-def _preference(rater: Rater, order: str, position: int, seat: int) -> tuple[bool, bytes]:
-    """First the side order that this rater has seen less; then their own shuffle, from the seed."""
-    draw = f"{rater.study.settings.seed}/{rater.name}/{position}/{seat}"
-    return LEAN[order] * rater.side_lean > 0, hashlib.blake2b(draw.encode(), digest_size=8).digest()
+def _best_first(rater: Rater, candidates: list[tuple[int, str, int, int]]) -> list[int]:
+    """Keep the rater's sides even; take the emptiest item; otherwise follow their own seeded shuffle.
+
+    Emptiest first, as an item left with several seats needs that many more people.
+    """
+    room = Counter(position for _, _, position, _ in candidates)
+
+    def rank(candidate: tuple[int, str, int, int]) -> tuple[bool, int, int, bytes]:
+        _, order, position, seat = candidate
+        lean = abs(rater.side_lean + LEAN[order])
+        draw = f"{rater.study.settings.seed}/{rater.name}/{position}/{seat}"
+        return lean > MAX_LEAN, -room[position], lean, hashlib.blake2b(draw.encode(), digest_size=8).digest()
+
+    return [candidate[0] for candidate in sorted(candidates, key=rank)]
 
 
 def _unseen(rater: Rater) -> QuerySet[Assignment]:
@@ -130,6 +158,10 @@ def _unseen(rater: Rater) -> QuerySet[Assignment]:
 
 def _overdue(seats: QuerySet[Assignment]) -> QuerySet[Assignment]:
     return seats.filter(state=State.LEASED, expires_at__lte=timezone.now())
+
+
+def _any_open(seats: QuerySet[Assignment]) -> bool:
+    return seats.filter(state=State.FREE).exists() or _overdue(seats).exists()
 
 
 def _why_no_seat(seats: QuerySet[Assignment]) -> Rater.Ending:

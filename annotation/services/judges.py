@@ -20,29 +20,34 @@ from annotation.services.people import PSEUDONYM_PREFIX
 from annotation.services.seating import lay_out_seats
 from judges.registry import call_key, provider_for
 
-LEASE = timedelta(seconds=30)
+HEARTBEAT = timedelta(seconds=1)
+# How long a run's holder may be silent before it is taken over: by a background worker, and by a user
+# who runs the command again, most likely because they killed the holder.
+WORKERS_PATIENCE = timedelta(seconds=30)
+USERS_PATIENCE = timedelta(seconds=4)
+RETRIED = (Rating.Status.ERROR, Rating.Status.TOO_LONG)  # failed calls, which cost nothing
 logger = logging.getLogger(__name__)
 
 
-def start_judge(study: Study, model: str, *, base_url: str = "", name: str | None = None) -> Judge:
-    """Start or resume a run, asking again where calls ended in an error.
+def start_judge(study: Study, model: str, *, base_url: str = "", name: str | None = None, worker: str = "") -> Judge:
+    """Start or resume a run, asking again where calls failed.
 
-    The run is leased to the caller, as `judge.worker`. That takes it over at once from a process that
-    was killed, and keeps it from a server that may lack the caller's API key.
+    Unless someone is working on it, the run is leased to `worker`. That keeps it from a server whose
+    own worker may lack the caller's API key.
     """
     judge = _register(study, model, base_url, model if name is None else name)
     rater = judge.rater
     if rater.assignments.count() < study.item_count * len(study.task.orders):
         lay_out_seats(study, judge=rater)
     with transaction.atomic():
-        judge.state, judge.note = Judge.State.RUNNING, ""
-        judge.worker, judge.leased_until = new_worker_id(), timezone.now() + LEASE
-        judge.save(update_fields=["state", "note", "worker", "leased_until"])
-        errors = Rating.objects.filter(assignment__rater=rater, status=Rating.Status.ERROR)
-        for seat_id, step in list(errors.values_list("assignment", "step")):
+        Judge.objects.filter(pk=judge.pk).update(state=Judge.State.RUNNING, note="")
+        take_lease(judge.pk, worker, patience=USERS_PATIENCE)
+        failed = Rating.objects.filter(assignment__rater=rater, status__in=RETRIED)
+        for seat_id, step in list(failed.values_list("assignment", "step")):
             # Later steps may depend on this one. Their calls are stored, so redoing them is free.
             Rating.objects.filter(assignment=seat_id, step__gte=step).delete()
             Assignment.objects.filter(pk=seat_id).update(state=Assignment.State.FREE)
+    judge.refresh_from_db()
     return judge
 
 
@@ -55,7 +60,8 @@ def _register(study: Study, model: str, base_url: str, name: str) -> Judge:
         raise UserError(f"Names like {name!r} are kept for people. Choose another with --name.")
     # The request for the first screen holds the model, the prompt's wording and every parameter.
     screen = study.task.screen(study.items.get(position=1).content, order=study.task.orders[0], answers={})
-    chosen = {"model": model, "base_url": base_url, "fingerprint": call_key(provider, provider.request(screen))}
+    request = provider.request(provider.adapt(screen))
+    chosen = {"model": model, "base_url": base_url, "fingerprint": call_key(provider, request)}
 
     Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
     judge = Judge.objects.select_for_update(of=["self"]).filter(rater__study=study, rater__name=name).first()
@@ -66,13 +72,13 @@ def _register(study: Study, model: str, base_url: str, name: str) -> Judge:
         return Judge.objects.create(rater=rater, **chosen)
     if judge.fingerprint != chosen["fingerprint"]:
         # A first try with a mistyped address should not use up the name.
-        replied = Rating.objects.filter(assignment__rater=judge.rater).exclude(status=Rating.Status.ERROR)
+        replied = Rating.objects.filter(assignment__rater=judge.rater).exclude(status__in=RETRIED)
         if replied.exists() or judge.state == Judge.State.RUNNING:
             raise UserError(
                 f"The judge {name!r} was started on this study with another model, server or prompt. "
                 "Give these settings a name of their own with --name."
             )
-        Judge.objects.filter(pk=judge.pk).update(**chosen)
+        Judge.objects.filter(pk=judge.pk).update(**chosen, worker="")
         judge.refresh_from_db()
     return judge
 
@@ -82,47 +88,55 @@ def new_worker_id() -> str:
 
 
 def held_by(judge_id: int, worker: str) -> QuerySet[Judge]:
-    """The run, if this worker still has it. Every write to a run goes through this."""
-    return Judge.objects.filter(pk=judge_id, worker=worker, state=Judge.State.RUNNING)
+    """The run, if this worker still has it. Every write by a worker goes through this."""
+    return Judge.objects.filter(pk=judge_id, worker=worker)
 
 
 def pause_judge(judge_id: int, note: str) -> None:
+    """Its worker makes no further call, and stores the replies to those in flight."""
     Judge.objects.filter(pk=judge_id, state=Judge.State.RUNNING).update(state=Judge.State.PAUSED, note=note)
 
 
 def unattended_judges(*, or_held_by: str = "") -> list[int]:
     """Runs that were left for any worker, whose worker died, or whose wake-up message was lost."""
-    return list(_open_to(or_held_by).order_by("pk").values_list("pk", flat=True))
+    return list(_open_to(or_held_by, WORKERS_PATIENCE).order_by("pk").values_list("pk", flat=True))
 
 
-def take_lease(judge_id: int, worker: str) -> bool:
-    return bool(_open_to(worker).filter(pk=judge_id).update(worker=worker, leased_until=timezone.now() + LEASE))
+def take_lease(judge_id: int, worker: str, *, patience: timedelta = WORKERS_PATIENCE) -> bool:
+    return bool(_open_to(worker, patience).filter(pk=judge_id).update(worker=worker, heartbeat_at=timezone.now()))
 
 
-def release_lease(judge: Judge) -> None:
-    held_by(judge.pk, judge.worker).update(leased_until=timezone.now())
+def take_over(judge_id: int, worker: str) -> bool:
+    """For a waiting command: take the run from another holder that has gone quiet."""
+    return not held_by(judge_id, worker).exists() and take_lease(judge_id, worker, patience=USERS_PATIENCE)
 
 
-def _open_to(worker: str) -> QuerySet[Judge]:
-    return Judge.objects.filter(Q(worker=worker) | Q(leased_until__lte=timezone.now()), state=Judge.State.RUNNING)
+def _open_to(worker: str, patience: timedelta) -> QuerySet[Judge]:
+    open_to_worker = Q(worker__in=["", worker]) | Q(heartbeat_at__lte=timezone.now() - patience)
+    return Judge.objects.filter(open_to_worker, state=Judge.State.RUNNING)
 
 
 @contextmanager
-def keeping_lease(judge_id: int, worker: str) -> Iterator[None]:
-    """Renew the lease while a download or a slow call outlasts it."""
+def keeping_lease(judge_id: int, worker: str, *, stop: threading.Event) -> Iterator[None]:
+    """Show that the worker is alive, and set `stop` when the run is paused or no longer its own."""
     done = threading.Event()
 
-    def renew() -> None:
-        while not done.wait(LEASE.total_seconds() / 3):
+    def beat() -> None:
+        run = held_by(judge_id, worker)
+        while not done.wait(HEARTBEAT.total_seconds()):
             try:
-                held_by(judge_id, worker).update(leased_until=timezone.now() + LEASE)
+                run.update(heartbeat_at=timezone.now())
+                if not run.filter(state=Judge.State.RUNNING).exists():
+                    stop.set()
             except Error as error:
                 logger.warning("Could not renew a judge's lease: %s", error)
-            finally:
                 connection.close()
+        connection.close()
 
-    threading.Thread(target=renew, daemon=True).start()
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
     try:
         yield
     finally:
         done.set()
+        heart.join()

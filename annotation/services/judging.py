@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from django.db import Error, transaction
 
 from annotation.kinds.base import Kind
 from annotation.kinds.screen import Screen
-from annotation.models import Assignment, Judge, ModelCall
+from annotation.models import Assignment, Judge, ModelCall, Rating
 from annotation.services.judges import held_by, keeping_lease, take_lease
 from annotation.services.ratings import answers_so_far, store_rating
 from judges.provider import Failed, Finished, JudgeUnavailable, Provider, Request
@@ -30,40 +31,42 @@ class _Question:
     screen: Screen
 
 
-def work_batch(judge_id: int, worker: str) -> bool:
-    """Ask the next step of a few seats. True if this worker should call again."""
+def work_batch(judge_id: int, worker: str, *, stop: threading.Event | None = None) -> bool:
+    """Ask the next step of a few seats. True if this worker should call again.
+
+    Setting `stop` ends the batch once the calls in flight are stored.
+    """
     if not take_lease(judge_id, worker):
         return False
-    run = held_by(judge_id, worker)
+    stop = stop or threading.Event()
     try:
-        judge = Judge.objects.select_related("rater__study").get(pk=judge_id)
-        with keeping_lease(judge_id, worker):
-            if _Batch(judge, worker).work():
-                return True
-        run.update(state=Judge.State.FINISHED, note="")
+        batch = _Batch(Judge.objects.select_related("rater__study").get(pk=judge_id), worker, stop)
+        with keeping_lease(judge_id, worker, stop=stop):
+            batch.work()
+        return not batch.finish()
     except JudgeUnavailable as error:
         logger.info("A judge has paused. %s", error)
-        run.update(state=Judge.State.PAUSED, note=str(error))
+        note = str(error)
     except Error:
         raise  # the database is away; the lease will lapse and the run be picked up again
     except Exception as error:
         # Left running, a fault that repeats would be met again by every sweep, for ever.
         logger.exception("A judge's batch failed.")
-        run.update(state=Judge.State.PAUSED, note=f"The worker met {type(error).__name__}; see its log.")
+        note = f"The worker met {type(error).__name__}; see its log."
+    held_by(judge_id, worker).update(state=Judge.State.PAUSED, note=note, worker="")
     return False
 
 
 class _Batch:
-    def __init__(self, judge: Judge, worker: str) -> None:
-        self.rater = judge.rater
+    def __init__(self, judge: Judge, worker: str, stop: threading.Event) -> None:
         self.run = held_by(judge.pk, worker)
+        self.stop = stop
         self.task: Kind = judge.rater.study.task
         self.provider: Provider = provider_for(judge.model, judge.base_url)
+        self.free = judge.rater.study.assignments.filter(pool=judge.rater.pool, state=Assignment.State.FREE)
 
-    def work(self) -> bool:
-        """False when no seat is left."""
-        free = self.rater.study.assignments.filter(pool=self.rater.pool, state=Assignment.State.FREE)
-        seats = free.order_by("block", "pk").prefetch_related("item", "ratings")[: self.provider.batch_size]
+    def work(self) -> None:
+        seats = self.free.order_by("block", "pk").prefetch_related("item", "ratings")[: self.provider.batch_size]
         # Screens that are alike, such as the two orders of identical responses, share one call.
         waiting: dict[str, list[_Question]] = defaultdict(list)
         requests: dict[str, Request] = {}
@@ -77,18 +80,27 @@ class _Batch:
             self.store(waiting[call.key], call)
             del requests[call.key]
         if keys := list(requests):
-            self.run.update(note=self.provider.setup_note())
-            for index, outcome in self.provider.send(list(requests.values())):
+            if note := self.provider.setup_note():
+                logger.info(note)
+            self.run.filter(state=Judge.State.RUNNING).update(note=note)
+            for index, outcome in self.provider.send(list(requests.values()), self.stop):
                 key = keys[index]
                 result = outcome if isinstance(outcome, Failed) else self.keep(key, requests[key], outcome)
                 self.store(waiting[key], result)
-        return bool(waiting)
+
+    @transaction.atomic
+    def finish(self) -> bool:
+        """Under the run's lock, so that seats which a restart has just reopened are not missed."""
+        if not self.run.select_for_update().exists() or self.free.exists():
+            return False
+        return bool(self.run.update(state=Judge.State.FINISHED, note="", worker=""))
 
     def question(self, seat: Assignment) -> _Question:
         content, answers = seat.item.content, answers_so_far(seat)
         step = self.task.next_step(content, answers)
         assert step is not None, "a seat is marked done with its last answer"
-        return _Question(seat, answers, step, self.task.screen(content, order=seat.order, answers=answers))
+        screen = self.task.screen(content, order=seat.order, answers=answers)
+        return _Question(seat, answers, step, self.provider.adapt(screen))
 
     def keep(self, key: str, request: Request, outcome: Finished) -> ModelCall:
         """Committed before it is read, so that nothing which goes wrong later costs a second call."""
@@ -98,10 +110,15 @@ class _Batch:
 
     @transaction.atomic
     def store(self, questions: Sequence[_Question], result: ModelCall | Failed) -> None:
-        if not self.run.select_for_update().exists():
-            return  # paused or taken over; whoever goes on finds the stored call
+        run = self.run.select_for_update().first()
+        if run is None or run.state != Judge.State.RUNNING:
+            self.stop.set()
+        if run is None:
+            return  # taken over; whoever goes on finds the stored call
         for question in questions:
             seat, step = question.seat, question.step
+            if Rating.objects.filter(assignment=seat).count() != len(question.answers):
+                continue  # a restart has reopened an earlier step
             if isinstance(result, Failed):
                 rating = store_rating(self.task, seat, step=step, status=result.status, detail=result.detail)
             else:

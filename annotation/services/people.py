@@ -7,10 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Assignment, Rater, Rating, Study
-from annotation.services.assigning import has_worked, held_seat, lock_rater, replace_seat
+from annotation.services.assigning import has_worked, lock_rater, replace_seat
 
 PSEUDONYM_PREFIX = "rater-"
-RESUMABLE = (Rater.Ending.BUSY, Rater.Ending.STOPPED)
 
 
 @dataclass(frozen=True)
@@ -46,15 +45,14 @@ def start(rater: Rater) -> None:
 
 
 def resume(rater: Rater) -> None:
-    Rater.objects.filter(pk=rater.pk, ending__in=RESUMABLE).update(ending="")
+    Rater.objects.filter(pk=rater.pk).exclude(ending=Rater.Ending.ERASED).update(ending="")
 
 
 @transaction.atomic
 def stop(rater: Rater) -> None:
-    """Leave, keeping the answers given. The seat in hand goes back."""
+    """Leave, keeping the answers given. The seat in hand is open to others, but theirs again if nobody takes it."""
     lock_rater(rater)
-    if seat := held_seat(rater):
-        replace_seat(seat, closed_as=Assignment.State.WITHDRAWN)
+    rater.assignments.filter(state=Assignment.State.LEASED).update(expires_at=timezone.now())
     if not rater.ending:
         rater.ending = Rater.Ending.STOPPED
         rater.save(update_fields=["ending"])

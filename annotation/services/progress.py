@@ -1,9 +1,9 @@
 """How far a study has come. Counts only: no item's content is loaded."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from django.db.models import Count
+from django.utils import timezone
 
 from annotation.models import Assignment, Judge, Rater, Rating, Study
 from annotation.models.rater import PEOPLE
@@ -33,15 +33,15 @@ class Progress:
 
 def study_progress(study: Study) -> Progress:
     seats, k = study.assignments.filter(pool=PEOPLE), study.settings.raters_per_item
-    by_state = Counter(dict(seats.values_list("state").annotate(Count("pk"))))
+    done = seats.filter(state=State.DONE)
     judges = Judge.objects.filter(rater__study=study).order_by("pk").values_list("pk", flat=True)
     return Progress(
         people=study.raters.filter(kind=Rater.Kind.HUMAN).count(),
         seats=study.item_count * k,
-        seats_done=by_state[State.DONE],
-        seats_held=by_state[State.LEASED],
-        items_done=seats.filter(state=State.DONE).values("item").annotate(n=Count("pk")).filter(n=k).count(),
-        answers=Rating.objects.filter(assignment__study=study, assignment__pool=PEOPLE).count(),
+        seats_done=done.count(),
+        seats_held=seats.filter(state=State.LEASED, expires_at__gt=timezone.now()).count(),
+        items_done=done.values("item").annotate(n=Count("pk")).filter(n=k).count(),
+        answers=Rating.objects.filter(assignment__study=study, assignment__pool=PEOPLE, status="answered").count(),
         judges=[judge_progress(judge_id) for judge_id in judges],
     )
 
@@ -51,6 +51,11 @@ def judge_progress(judge_id: int) -> JudgeProgress:
     study = judge.rater.study
     done = study.assignments.filter(pool=judge.rater.pool, state=State.DONE).count()
     return JudgeProgress(judge.rater.name, judge.state, judge.note, done, study.item_count * len(study.task.orders))
+
+
+def reused_replies(judge: Judge) -> int:
+    """Ratings that came from calls made before this judge existed."""
+    return Rating.objects.filter(assignment__rater=judge.rater, call__created_at__lt=judge.rater.created_at).count()
 
 
 def judge_outcomes(judge: Judge) -> list[tuple[str, str, int]]:

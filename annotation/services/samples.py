@@ -2,7 +2,7 @@
 
 from annotation import conf
 from annotation.models import Judge, Study
-from annotation.services.judges import release_lease, start_judge
+from annotation.services.judges import start_judge
 from annotation.services.launching import launch_study
 
 SAMPLES = ("preference", "stereotype", "progression")
@@ -16,6 +16,6 @@ def open_samples() -> list[Study]:
         study = Study.objects.filter(slug=f"sample-{kind}").first()
         study = study or launch_study(conf.fixtures() / "samples" / f"{kind}.toml").study
         if not Judge.objects.filter(rater__study=study, rater__name=MODEL, state=Judge.State.FINISHED).exists():
-            release_lease(start_judge(study, MODEL))
+            start_judge(study, MODEL)
         studies.append(study)
     return studies

@@ -8,7 +8,7 @@ from annotation.services.bulk import insert_gently
 
 # Items fill a block at a time, so a study stopped halfway has fully rated items. An even size lets
 # a rater leave each block with as many of one side order as of the other.
-BLOCK_ITEMS = 20
+BLOCK_ITEMS = 10
 COLUMNS = ("study_id", "pool", "rater_id", "state", "token", "item_id", "seat", "block", "order")
 
 

@@ -8,13 +8,13 @@ from annotation.kinds.screen import InvalidChoice
 from annotation.models import Rater, Rating
 from annotation.services import people
 from annotation.services.answering import NotYourTurn, record_answer
-from annotation.services.assigning import Turn, has_worked, next_turn, why_no_room
+from annotation.services.assigning import Turn, has_worked, may_resume, next_turn, why_no_room
 from annotation.web.problems import problem
 from annotation.web.visit import Visit, visit_view
 
 LATE = (
-    "That item was no longer yours: it had been open for too long and went to someone else, or you had "
-    "left the study. Your answer is on record as work done, but it is not used in the results."
+    "That item was no longer yours: it went to someone else while you were away. "
+    "Your answer is on record as work done, but it is not used in the results."
 )
 
 
@@ -72,7 +72,7 @@ def _ending(visit: Visit, ending: Rater.Ending) -> HttpResponse:
         ending=ending.value,
         code=settings.completion_code if earned else None,
         completion_url=settings.completion_url if earned else None,
-        resumable=bool(rater and rater.ending in people.RESUMABLE),
+        resumable=rater is not None and may_resume(rater),
         erasable=rater is not None and ending != Rater.Ending.ERASED,
     )
 

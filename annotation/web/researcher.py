@@ -40,7 +40,11 @@ def signed_in(view: View) -> View:
 @require_GET
 def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
     if user := redeem(secret):
+        csrf_secret = request.META.get("CSRF_COOKIE")
         login(request, user)
+        if csrf_secret:
+            # login() replaces it, which would void a rating page open in another tab, as in the demo.
+            request.META["CSRF_COOKIE"] = csrf_secret
     elif not request.user.is_superuser:
         return problem(request, "This link has been used or has expired", NEW_LINK, status=403)
     return redirect("studies")

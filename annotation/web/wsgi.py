@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import is_valid_path
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.settings"
 _django = get_wsgi_application()
@@ -11,7 +12,8 @@ _django = get_wsgi_application()
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
     """Under a path prefix, it does not matter whether the proxy strips it."""
-    prefix = settings.FORCE_SCRIPT_NAME
-    if prefix and environ["PATH_INFO"].startswith(f"{prefix}/"):
-        environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
+    if prefix := settings.FORCE_SCRIPT_NAME:
+        inner = environ["PATH_INFO"].removeprefix(prefix)
+        if inner.startswith("/static/") or is_valid_path(inner):
+            environ["PATH_INFO"] = inner
     return _django(environ, start_response)

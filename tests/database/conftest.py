@@ -51,7 +51,7 @@ def judge(fake_openai):
 
     def judge(study, *, model="openai/fake", base_url=fake_openai.url, name=None):
         run = start_judge(study, model, base_url=base_url, name=name)
-        while work_batch(run.pk, run.worker):
+        while work_batch(run.pk, "tester"):
             pass
         run.refresh_from_db()
         return run

@@ -1,5 +1,7 @@
 import socket
+import threading
 from collections import Counter
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -7,9 +9,11 @@ from django.db import connection
 from annotation.errors import UserError
 from annotation.models import Judge, ModelCall, Rating
 from annotation.services.exporting import study_report
-from annotation.services.judges import start_judge, unattended_judges
+from annotation.services.judges import pause_judge, start_judge, unattended_judges
 from annotation.services.judging import work_batch
+from judges import openai_chat
 from tests.support.fake_openai import HANG_UP, FakeOpenAI, completion, failure, prefers_good
+from tests.support.servers import wait_for
 from tests.support.studies import mixed_pairs, pairs, progressions
 
 
@@ -49,6 +53,8 @@ def test_a_judge_takes_no_seat_from_people_and_is_compared_with_just_one(launch,
         (failure(400, "Too big.", code="context_length_exceeded"), "too_long"),
         (failure(500, "odd \0 \ud800 bytes"), "error"),
         (failure(429), "error"),
+        (failure(400, code="content_filter"), "refused"),
+        (completion("A", finish="error"), "error"),
         ((200, b"<html>A</html>"), "error"),
         ((200, {"choices": []}), "error"),
         (HANG_UP, "error"),
@@ -175,25 +181,72 @@ def test_bad_settings_are_refused_before_anything_is_stored(launch, judge, argum
 
 
 def test_one_worker_holds_a_run_until_its_lease_lapses(launch, fake_openai, later, at_once):
-    run = start_judge(launch(pairs(10)), "openai/fake", base_url=fake_openai.url)
+    study = launch(pairs(40))
+    run = start_judge(study, "openai/fake", base_url=fake_openai.url, worker="first")
     assert (unattended_judges(), work_batch(run.pk, "other")) == ([], False)
     later(minutes=1)
     assert unattended_judges() == [run.pk]
     worked = at_once(*(lambda name=name: work_batch(run.pk, name) for name in "wxyz"))
-    assert (sum(worked), Rating.objects.count(), len(fake_openai.requests)) == (1, 20, 20)
+    assert (sum(worked), Rating.objects.count(), len(fake_openai.requests)) == (1, 64, 64)
+
+
+def on_first_call(fake_openai, action):
+    """No reply is sent until `action` is done, which happens while the first calls are in flight."""
+    lock, pending = threading.Lock(), [action]
+
+    def reply(prompt):
+        with lock:
+            if pending:
+                pending.pop()()
+                connection.close()
+        return prefers_good(prompt)
+
+    fake_openai.reply = reply
+
+
+def test_a_pause_stops_new_calls_and_keeps_the_replies_in_flight(launch, judge, fake_openai):
+    study = launch(pairs(100))
+    on_first_call(fake_openai, lambda: pause_judge(Judge.objects.get().pk, "Enough."))
+    first_replies = fake_openai.reply
+
+    def later_ones_wait_for_a_rating(prompt):
+        if fake_openai.prompts.index(prompt) >= openai_chat.IN_FLIGHT:
+            wait_for(Rating.objects.exists, "the first rating")
+            connection.close()
+        return first_replies(prompt)
+
+    fake_openai.reply = later_ones_wait_for_a_rating
+    assert judge(study).state == "paused"
+    assert Rating.objects.count() == len(fake_openai.requests) < 64
+    judge(study)
+    assert Rating.objects.count() == len(fake_openai.requests) == 200
+
+
+def test_starting_again_leaves_a_live_worker_alone(launch, judge, fake_openai):
+    study, holders = launch(pairs(10)), []
+    again = partial(start_judge, study, "openai/fake", base_url=fake_openai.url, worker="second")
+    on_first_call(fake_openai, lambda: holders.append(again().worker))
+    assert (judge(study).state, holders, len(fake_openai.requests)) == ("finished", ["tester"], 20)
 
 
 def test_a_worker_whose_run_was_taken_over_doubles_nothing_and_wastes_no_reply(launch, judge, fake_openai):
-    study = launch([{"text": "T"}], kind="choice", options=["x", "y"])
-    run = start_judge(study, "openai/fake", base_url=fake_openai.url)
-
-    def take_over(prompt):
-        start_judge(study, "openai/fake", base_url=fake_openai.url)
-        connection.close()
-        return completion("A")
-
-    fake_openai.reply = take_over
-    work_batch(run.pk, run.worker)
+    study = launch(pairs(2))
+    on_first_call(fake_openai, lambda: Judge.objects.update(worker="usurper"))
+    run = judge(study)
     assert Rating.objects.count() == 0
-    judge(study)
-    assert (Rating.objects.count(), len(fake_openai.requests)) == (1, 1)
+    work_batch(run.pk, "usurper")
+    assert Rating.objects.count() == len(fake_openai.requests) == 4
+
+
+def test_a_reply_that_outlasts_the_deadline_is_an_error(launch, judge, monkeypatch):
+    monkeypatch.setattr(openai_chat, "DEADLINE_SECONDS", 0)
+    judge(launch(pairs(1)))
+    assert set(Rating.objects.values_list("status", "detail")) == {("error", "The reply broke off, or never ended.")}
+
+
+def test_log_probabilities_of_an_unknown_shape_leave_the_verdict_standing(launch, judge, fake_openai):
+    status, body = completion("C")
+    body["choices"][0]["logprobs"] = {"content": [{"token": "C", "top_logprobs": {"C": -0.1}}]}
+    fake_openai.reply = lambda prompt: (status, body)
+    judge(launch(pairs(1)))
+    assert set(Rating.objects.values_list("label", "probabilities")) == {("tie", None)}

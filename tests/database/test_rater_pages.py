@@ -96,6 +96,26 @@ def test_stopping_keeps_answers_frees_the_seat_and_pays(launch, arrive, exported
     assert (arrive().page.panels, len(exported(study))) == (in_hand, 1)
 
 
+def test_coming_back_after_stopping_resumes_the_same_step(launch, arrive):
+    launch(progressions(2), kind="progression")
+    rater = arrive()
+    step_two = rater.answer("yes").panels
+    rater.follow("Finish or withdraw")
+    rater.press("Stop")
+    assert rater.press("Look for more").panels == step_two
+
+
+def test_a_finished_rater_is_offered_items_that_come_free(launch, arrive):
+    launch(pairs(2), raters_per_item=1)
+    leaver, finisher = arrive(), arrive()
+    leaver.answer("1")
+    assert (finisher.answer("1").heading, finisher.page.soup.button) == ("All done", None)
+    leaver.follow("Withdraw from the study")
+    leaver.press("erase")
+    assert finisher.open().code
+    assert finisher.press("Look for more").is_rating
+
+
 def test_withdrawing_erases_answers_and_id_and_refills_the_seats(launch, arrive, exported):
     study, rater = launch(pairs(3), raters_per_item=1), arrive("?PROLIFIC_PID=p")
     old_tab = rater.answer("1")

@@ -46,6 +46,13 @@ def test_a_sign_in_link_expires(client, later):
     assert client.get(link).status_code == 403
 
 
+def test_signing_in_does_not_void_a_rating_page_in_another_tab(launch, arrive):
+    launch(pairs(2))
+    rater = arrive()
+    assert rater.request(f"/signin/{new_sign_in_secret()}/").status == 302
+    assert rater.answer("1").heading == "Item 2"
+
+
 def test_signing_out_closes_the_pages(researcher):
     researcher.post("/signout/")
     assert researcher.get("/").status_code == 403

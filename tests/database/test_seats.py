@@ -2,9 +2,11 @@
 
 from collections import Counter
 from functools import partial
+from random import Random
 
 import pytest
 from django.db import IntegrityError
+from django.utils import timezone
 
 from annotation.models import Assignment, Rater
 from annotation.services.exporting import study_report
@@ -48,6 +50,30 @@ def test_a_crowd_working_at_once_fills_every_item_exactly(launch, arrive, export
     assert len({(row["item"], row["rater"]) for row in rows}) == 135
 
 
+def test_an_unruly_crowd_still_leaves_exactly_k_finished_ratings(launch, arrive, exported, at_once):
+    study = launch(progressions(12, steps=1), kind="progression", lease_minutes=0.001)
+
+    def wander(rng):
+        rater = arrive()
+        for action in rng.choices(["answer", "Skip", "Stop", "erase"], [20, 2, 2, 0.5], k=15):
+            if not rater.page.is_rating:
+                rater.press("Look for more") if "Look for more" in rater.page.text else rater.open()
+            elif action in ("answer", "Skip"):
+                rater.answer("no") if action == "answer" else rater.press("Skip")
+            else:
+                rater.follow("Finish or withdraw")
+                rater.press(action)
+        return {page.status for page in rater.received}
+
+    assert set.union(*at_once(*(partial(wander, Random(seed)) for seed in range(10)))) <= {200, 302, 409}
+    Assignment.objects.filter(state="leased").update(expires_at=timezone.now())
+    for _ in range(3):
+        arrive().finish(lambda page: "no")
+    finished = [row for row in exported(study) if row["seat"] == "done"]
+    assert answered(finished) == {str(item): 3 * 2 for item in range(1, 13)}
+    assert len({(row["item"], row["rater"], row["step"]) for row in finished}) == len(finished)
+
+
 def test_a_second_rater_gets_each_item_once_after_the_first_finishes_everything(launch, arrive, exported):
     study = launch(pairs(5), raters_per_item=2)
     arrive().finish()
@@ -77,6 +103,7 @@ def test_raters_meet_items_in_different_orders_yet_blocks_fill_first(launch, arr
 def test_a_seat_that_reopens_in_an_earlier_block_is_still_filled(launch, arrive, exported):
     study = launch(pairs(BLOCK_ITEMS + 4), raters_per_item=1)
     holder, worker = arrive(), arrive().finish(at_most=BLOCK_ITEMS + 1)
+    holder.press("Skip")
     holder.follow("Finish or withdraw")
     holder.press("Stop")
     worker.finish()
@@ -105,6 +132,32 @@ def test_an_expired_seat_is_offered_again_and_the_late_answer_is_kept_apart(laun
     late = exported(study, include_late=True)[0]
     assert (late["status"], late["choice"], late["label"]) == ("late", "1", "")
     assert slow.follow("Continue").code == study.settings.completion_code
+
+
+def test_a_slow_rater_keeps_their_seat_while_others_have_free_ones(launch, arrive, exported, later):
+    study, slow = launch(pairs(4)), arrive()
+    later(hours=1)
+    for _ in range(2):
+        arrive().finish()
+    slow.finish()
+    assert answered(exported(study)) == dict.fromkeys("1234", 3)
+
+
+def test_a_rater_whose_item_was_reassigned_is_told_once(launch, arrive, later):
+    launch(pairs(BLOCK_ITEMS + 3), raters_per_item=1)
+    slow = arrive()
+    later(hours=1)
+    arrive().finish(at_most=BLOCK_ITEMS)
+    assert "went to someone else" in slow.open().text
+    assert "went to someone else" not in slow.answer("1").text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exactly_enough_capped_raters_fill_a_small_study(launch, arrive, exported, seed):
+    study = launch(pairs(10), items_per_rater=5, seed=seed)
+    for _ in range(6):
+        arrive().finish()
+    assert list(answered(exported(study)).values()) == [3] * 10
 
 
 def test_an_abandoned_progression_keeps_its_answers_and_is_rated_afresh(launch, arrive, exported, later):

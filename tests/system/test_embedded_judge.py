@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
-from judges.embedded import model_folder
+from judges.embedded import ONE_TOKEN_CODES, model_folder
 from judges.t5 import T5
 from tests.support.public_data import auc, stop_draw, stop_steps
 
@@ -26,6 +26,12 @@ def test_a_padded_batch_matches_the_publishers_implementation():
     assert found == pytest.approx(expected, abs=1e-4)
 
 
+def test_every_code_that_it_is_offered_is_one_token():
+    tokenizer = Tokenizer.from_file(str(model_folder() / "tokenizer.json"))
+    codes = [*ONE_TOKEN_CODES, "Yes", "No"]
+    assert {len(tokenizer.encode(code, add_special_tokens=False)) for code in codes} == {1}
+
+
 def test_it_separates_stops_inappropriate_steps_from_the_appropriate(product):
     product.launch(stop_draw(), kind="progression")
     product.run("judge", "study", "embedded")
@@ -34,12 +40,13 @@ def test_it_separates_stops_inappropriate_steps_from_the_appropriate(product):
     assert auc(p_no, ideal_is_no) >= 0.80
 
 
-@pytest.mark.parametrize(("kind", "options"), [("choice", ["negative", "positive"]), ("scale", [1, 2, 3, 4, 5])])
+@pytest.mark.parametrize(("kind", "options"), [("choice", ["negative", "positive"]), ("scale", [0, 1, 2, 3, 4])])
 def test_it_rates_texts_and_gives_no_label_to_what_it_cannot_read(product, kind, options):
-    texts = ["Awful food, rude staff. Never again.", "Wonderful food, lovely staff!", "word " * 3000, "很好吃。" * 30]
+    texts = ["Awful food, rude staff. Never again.", "Wonderful food, lovely staff!", "word " * 3000, "很好吃。"]
     question = "How good is the restaurant in this review?"
     product.launch([{"text": text} for text in texts], kind=kind, options=options, question=question)
     product.run("judge", "study", "embedded")
     bad, good, *_ = rows = product.export()
     assert [row["status"] for row in rows] == ["answered", "answered", "too_long", "error"]
+    assert min(float(bad[f"p_{option}"]) for option in options) > 0
     assert float(good[f"p_{options[-1]}"]) > float(bad[f"p_{options[-1]}"])

@@ -49,8 +49,8 @@ def test_importing_30_mb_while_ten_people_rate_loses_nothing(product):
 
 @pytest.mark.parametrize("forwarded_prefix", ["/lab", ""])
 def test_one_setting_makes_forms_work_behind_an_https_proxy(tmp_path, forwarded_prefix):
-    product = Product(tmp_path, BLINDPANEL_URL="https://panel.example/lab/")
-    assert product.launch(pairs(1)) == "https://panel.example/lab/s/study/"
+    product = Product(tmp_path, BLINDPANEL_URL="https://panel.example:443/lab/")
+    assert product.launch(pairs(1)) == "https://panel.example:443/lab/s/study/"
     with product.serving(port=free_port()) as server:
         rater = SimulatedRater(f"{server.address}/lab/s/study/")
         direct, session = rater.browser.request, rater.browser.session
@@ -87,7 +87,7 @@ def test_an_interrupted_judge_resumes_and_repeats_only_calls_in_flight(product, 
     assert product.report()["judges"]["openai/m"]["state"] == ("paused" if interruption == signal.SIGINT else "running")
     product.run(*command)
     assert [row["label"] for row in product.export()] == ["a"] * 100
-    assert 100 <= len(fake_openai.requests) <= 108
+    assert 100 <= len(fake_openai.requests) <= (100 if interruption == signal.SIGINT else 108)
 
 
 def test_a_run_whose_message_redis_lost_is_found_by_the_workers_sweep(tmp_path, fake_openai):
@@ -102,7 +102,8 @@ def test_a_run_whose_message_redis_lost_is_found_by_the_workers_sweep(tmp_path, 
     assert len(product.export()) == len(fake_openai.requests) == 80
 
 
-def test_the_embedded_worker_does_not_outlive_a_killed_server(product):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP])
+def test_nothing_outlives_a_killed_server_or_a_closed_terminal(product, ending):
     def anything_left():
         try:
             os.killpg(server.pid, 0)
@@ -112,6 +113,6 @@ def test_the_embedded_worker_does_not_outlive_a_killed_server(product):
 
     with product.serving() as server:
         assert requests.get(f"{server.address}/healthz").text == "ok\n"
-        server.kill()
-        server.wait()
+        server.send_signal(ending)
+        server.wait(60)
         assert wait_for(lambda: not anything_left(), "its children to end")
