@@ -156,7 +156,8 @@ def _method(report: Data) -> Iterator[Block]:
     yield Paragraph(
         f"Alpha is {study['level']}. Intervals are 95% percentile intervals from {bootstrap['draws']:,} resamples "
         f"of whole clusters of items (seed {bootstrap['seed']}). They cover new items for these raters, not new "
-        "raters. A share near 0 or 100% has its interval widened to Wilson's, with each cluster as one trial. "
+        "raters. A share with under five clusters' worth of hits or of misses has its interval widened to "
+        "Wilson's, with each cluster as one trial. "
         f"n counts {unit_of(report)}s{exception}."
     )
     if "counterfactual" in report:

@@ -23,8 +23,8 @@ LEAK = re.compile(r"secret|zelda|quentin|response_[ab]|\b(ab|ba|forward|reverse)
 
 
 def everything(page):
-    """Less the random tokens, in which any short string may turn up."""
-    return re.sub(r"[A-Za-z0-9]{32,}", "", page.html + json.dumps(page.headers))
+    """Less cookies' dates, and the random tokens in which any short string may turn up."""
+    return re.sub(r"[A-Za-z0-9]{32,}|expires=[^;]*", "", page.html + json.dumps(page.headers))
 
 
 @pytest.mark.parametrize("kind", STUDIES)

@@ -69,6 +69,13 @@ def test_an_interrupted_import_is_never_visible_and_leaves_nothing(launch, monke
     assert stored() == [0, 0, 0]
 
 
+def test_what_a_killed_launch_left_is_cleared_a_day_later(launch, later):
+    Study.objects.filter(pk=launch(pairs(4)).pk).update(slug=None)
+    later(days=2)
+    launch(pairs(1))
+    assert stored() == [1, 1, 3]
+
+
 @pytest.mark.parametrize("k", [1, 2, 3, 4])
 def test_sides_are_balanced_within_each_item_and_over_all(launch, k):
     seats = Counter(launch(pairs(30), raters_per_item=k).assignments.values_list("item", "order"))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ import requests
 
 from tests.support import servers
 from tests.support.fake_openai import prefers_good
+from tests.support.needs import program
 from tests.support.product import Product
 from tests.support.raters import SimulatedRater
 from tests.support.servers import free_port, wait_for
@@ -100,6 +102,19 @@ def test_a_run_whose_message_redis_lost_is_found_by_the_workers_sweep(tmp_path, 
         with servers.redis(port), product.background("worker"):
             assert judging.wait(120) == 0
     assert len(product.export()) == len(fake_openai.requests) == 80
+
+
+def test_the_server_replaces_a_killed_worker(product):
+    def workers():
+        found = subprocess.run(
+            [program("pgrep"), "-P", str(server.pid), "-f", "annotation worker"], capture_output=True
+        )
+        return set(map(int, found.stdout.split()))
+
+    with product.serving() as server:
+        [first] = wait_for(workers, "the worker")
+        os.kill(first, signal.SIGKILL)
+        assert len(wait_for(lambda: workers() - {first}, "another worker")) == 1
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP])
