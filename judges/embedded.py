@@ -126,9 +126,11 @@ def _cached_folder() -> Path | None:
 
 
 def _download() -> Path:
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        # One request without retries, so that being offline is reported at once and not in half a minute.
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, FILES[0], revision=REVISION))
         paths = [hf_hub_download(REPOSITORY, name, revision=REVISION) for name in FILES]
     except Exception as error:  # the hub's client lets its HTTP library's errors through, besides its own
         raise JudgeUnavailable(
