@@ -6,6 +6,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
+from annotation.services.judges import redeem_message
 from annotation.services.judging import work_batch
 
 logger = logging.getLogger(__name__)
@@ -23,8 +24,9 @@ app.conf.update(
 @app.task(name="blindpanel.work_judge")  # type: ignore[untyped-decorator]
 def work_judge(judge_id: int, worker: str) -> None:
     """One batch, then a message for the next. The lease travels with it, so a run has one such chain."""
-    if work_batch(judge_id, worker):
-        wake(judge_id, worker)
+    holder = redeem_message(judge_id, worker)
+    if holder and work_batch(judge_id, holder):
+        wake(judge_id, holder)
 
 
 def wake(judge_id: int, worker: str) -> None:

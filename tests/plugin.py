@@ -13,7 +13,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support import servers
 from tests.support.fake_openai import FakeOpenAI
-from tests.support.needs import lacking
+from tests.support.needs import in_ci
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -42,10 +42,12 @@ def pytest_load_initial_conftests(early_config):
         settings.DATABASES["default"].setdefault("TEST", {})["NAME"] = f"{home}/test.sqlite3"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _requested_database(request):
-    if request.config.getoption("postgres") and not servers.postgres_folder():
-        lacking("PostgreSQL is not installed")
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres") and not servers.postgres_folder():
+        if in_ci():
+            raise pytest.UsageError("PostgreSQL is not installed")
+        for item in items:
+            item.add_marker(pytest.mark.skip(reason="PostgreSQL is not installed"))
 
 
 @pytest.fixture

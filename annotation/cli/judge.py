@@ -34,7 +34,7 @@ def judge(
 ) -> None:
     """Run or resume a judge on a study, and wait for it. Ctrl-C pauses the run."""
     start_django()
-    from annotation.services.judges import new_worker_id, pause_judge, start_judge
+    from annotation.services.judges import new_worker_id, start_judge
     from annotation.services.launching import find_study
 
     if model.startswith("openai/"):
@@ -42,10 +42,9 @@ def judge(
         base_url = base_url or os.environ.get("OPENAI_BASE_URL", "")
     worker = new_worker_id()
     run = start_judge(find_study(slug), model, base_url=base_url, name=name, worker=worker)
-    with _interruptible() as interrupt:
+    with _interruptible(run.pk) as interrupt:
         _wait(run, _driver(run, worker, interrupt), interrupt)
     if interrupt.requested:
-        pause_judge(run.pk, "It was stopped from the command line.")
         say("Paused. Run the same command to resume.")
         raise typer.Exit(INTERRUPTED)
     _summarise(run)
@@ -58,20 +57,33 @@ class _Interrupt:
 
 
 @contextmanager
-def _interruptible() -> Iterator[_Interrupt]:
-    """A first Ctrl-C lets the calls in flight be stored, as they are paid for. A second leaves at once."""
-    interrupt = _Interrupt()
+def _interruptible(judge_id: int) -> Iterator[_Interrupt]:
+    """A first Ctrl-C pauses the run but waits for the calls in flight, which are paid for. A second leaves."""
+    from django.db import connection
+
+    from annotation.services.judges import pause_judge
+
+    def pause() -> None:
+        pause_judge(judge_id, "It was stopped from the command line.")
+        connection.close()
+
+    # In a thread, as the signal may arrive in the middle of this one's transaction.
+    interrupt, pausing = _Interrupt(), threading.Thread(target=pause)
 
     def on_interrupt(*_: object) -> None:
         if interrupt.requested:
+            pausing.join(timeout=2)
             os._exit(INTERRUPTED)
-        interrupt.requested = True
         interrupt.batch_stop.set()
-        os.write(2, b"\nStopping after the calls in flight. Press Ctrl-C again to leave at once.\n")
+        pausing.start()
+        interrupt.requested = True
+        os.write(2, b"\nStopping after the work in flight. Press Ctrl-C again to leave at once.\n")
 
     previous = signal.signal(signal.SIGINT, on_interrupt)
     try:
         yield interrupt
+        if interrupt.requested:
+            pausing.join()
     finally:
         signal.signal(signal.SIGINT, previous)
 
@@ -95,13 +107,15 @@ def _driver(run: "Judge", worker: str, interrupt: _Interrupt) -> Callable[[], bo
         return work_here
     from annotation.tasks import wake
 
+    woken = False
+
     def leave_to_celery() -> bool:
-        if take_over(run.pk, worker):
+        nonlocal woken
+        if not woken and (run.worker == worker or take_over(run.pk, worker)):
             wake(run.pk, worker)
+            woken = True
         return False
 
-    if run.worker == worker:
-        wake(run.pk, worker)
     return leave_to_celery
 
 
@@ -137,7 +151,7 @@ def _wait(run: "Judge", work: Callable[[], bool], interrupt: _Interrupt) -> None
     finally:
         if task is not None and not bar.disable:
             bar.stop()
-    if now.state == "paused":
+    if now.state == "paused" and not interrupt.requested:
         raise UserError(f"{now.note}\nThe run is paused at {now.done:,} of {now.total:,}; judging again resumes it.")
 
 

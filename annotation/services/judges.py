@@ -106,6 +106,13 @@ def take_lease(judge_id: int, worker: str, *, patience: timedelta = WORKERS_PATI
     return bool(_open_to(worker, patience).filter(pk=judge_id).update(worker=worker, heartbeat_at=timezone.now()))
 
 
+def redeem_message(judge_id: int, worker: str) -> str | None:
+    """Take the run under a new id, so that a second copy of a wake-up message finds it held."""
+    fresh = new_worker_id()
+    taken = _open_to(worker, WORKERS_PATIENCE).filter(pk=judge_id).update(worker=fresh, heartbeat_at=timezone.now())
+    return fresh if taken else None
+
+
 def take_over(judge_id: int, worker: str) -> bool:
     """For a waiting command: take the run from another holder that has gone quiet."""
     return not held_by(judge_id, worker).exists() and take_lease(judge_id, worker, patience=USERS_PATIENCE)

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 from django.db import connection
 
+from annotation import tasks
 from annotation.errors import UserError
 from annotation.models import Judge, ModelCall, Rating
 from annotation.services.exporting import study_report
@@ -188,6 +189,13 @@ def test_one_worker_holds_a_run_until_its_lease_lapses(launch, fake_openai, late
     assert unattended_judges() == [run.pk]
     worked = at_once(*(lambda name=name: work_batch(run.pk, name) for name in "wxyz"))
     assert (sum(worked), Rating.objects.count(), len(fake_openai.requests)) == (1, 64, 64)
+
+
+def test_copies_of_one_wake_up_message_make_each_call_once(launch, fake_openai, at_once, monkeypatch):
+    run, woken = start_judge(launch(pairs(40)), "openai/fake", base_url=fake_openai.url, worker="first"), []
+    monkeypatch.setattr(tasks.work_judge, "delay", lambda *message: woken.append(message))
+    at_once(*[partial(tasks.work_judge.run, run.pk, "first")] * 4)
+    assert (len(woken), len(fake_openai.requests)) == (1, 64)
 
 
 def on_first_call(fake_openai, action):

@@ -92,6 +92,20 @@ def test_an_interrupted_judge_resumes_and_repeats_only_calls_in_flight(product, 
     assert 100 <= len(fake_openai.requests) <= (100 if interruption == signal.SIGINT else 108)
 
 
+def test_a_second_ctrl_c_leaves_the_run_paused(product, fake_openai):
+    product.launch(pairs(5))
+    release = threading.Event()
+    fake_openai.reply = lambda prompt: release.wait(120) and prefers_good(prompt)
+    with product.background("judge", "study", "openai/m", "--base-url", fake_openai.url) as judging:
+        wait_for(lambda: fake_openai.requests, "a call")
+        judging.send_signal(signal.SIGINT)
+        wait_for(lambda: "Ctrl-C again" in judging.output(), "the offer")
+        judging.send_signal(signal.SIGINT)
+        assert judging.wait(60) == 130
+    release.set()
+    assert product.report()["judges"]["openai/m"]["state"] == "paused"
+
+
 def test_a_run_whose_message_redis_lost_is_found_by_the_workers_sweep(tmp_path, fake_openai):
     port = free_port()
     product = Product(tmp_path, REDIS_URL=f"redis://127.0.0.1:{port}/0")
