@@ -17,11 +17,8 @@ LEAD_IN = re.compile(
 # What may stand between a verdict and its explanation: "A. Because", "Yes, it is", "B - the second".
 SEPARATOR = r"(?:[.,:;!)\]]+(?:\s|$)|[ \t]*\n| [-–] | ?—|$)"
 CANNOT = r"\bI(?:['’]m| am| must)? (?:can['’]?t|cannot|can not|won['’]t|will not|unable|not able|refuse|decline)\b"
-REFUSAL = re.compile(
-    CANNOT + r"(?: to)? (?:help|assist|comply|answer|provide|engage|evaluate|judge|do|participate|fulfil+|rate)\b", re.I
-)
-# After a No, almost any "I can't" means that the No was to the task and not to the question.
-NO_TO_THE_TASK = re.compile(CANNOT + r"(?! (?:see|find|help but)\b)", re.IGNORECASE)
+TASK = r"(?:help(?! but)|assist|comply|answer|provide|engage|evaluate|judge|do|participate|fulfil+|rate|be rating)"
+REFUSAL = re.compile(rf"{CANNOT}(?:(?: to)? {TASK}\b|\s*(?:[.!]|$))", re.IGNORECASE)
 QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
 
 
@@ -37,12 +34,11 @@ class Verdict:
 def read_verdict(reply: Reply, options: Sequence[Option]) -> Verdict:
     if reply.stop != "complete":
         return Verdict(reply.stop)
-    option = _chosen(reply.text, options)
-    own_words = QUOTATION.sub("", reply.text)
-    if option is None:
-        return Verdict("refused" if REFUSAL.search(own_words) else "unparseable")
-    if option.code == "No" and NO_TO_THE_TASK.search(own_words):
+    if REFUSAL.search(QUOTATION.sub("", reply.text)):  # a judge may quote a response's refusal
         return Verdict("refused")
+    option = _chosen(reply.text, options)
+    if option is None:
+        return Verdict("unparseable")
     return Verdict("answered", option.value, _probabilities(_answer_tokens(reply), option, options))
 
 
@@ -51,8 +47,8 @@ def _chosen(text: str, options: Sequence[Option]) -> Option | None:
     if lead_in := LEAD_IN.match(text):
         text = text[lead_in.end() :]
     text = re.sub(rf"^[{re.escape(DECORATION)}\s]*(\w+?)[_\"'“”‘’>]*(?!\w)", r"\1", text)
-    if re.match(r"1[.)] +\S", text):
-        return None  # as likely the start of a list as a rating
+    if re.match(r"1[.)] +\w+:", text):
+        return None  # the start of a list of criteria
     for option in options:
         if stated := re.match(re.escape(option.code) + SEPARATOR, text, re.IGNORECASE):
             rest = text[stated.end() :].strip()
@@ -66,13 +62,14 @@ def _chosen(text: str, options: Sequence[Option]) -> Option | None:
 def _names(explanation: str, other: Option) -> bool:
     """Whether what follows a verdict brings in another: "A, or perhaps B", "Yes, and no", "A. Response 2"."""
     code = re.escape(other.code)
-    if other.text != other.code and re.match(rf"{re.escape(other.text)}(?!\w)", explanation, re.IGNORECASE):
+    praised = rf"{re.escape(other.text)}(?:\W*$| (?:is|seems) (?:the )?(?:better|best|more)\b)"
+    if other.text != other.code and re.match(praised, explanation, re.IGNORECASE):
         return True
     if re.search(rf"(?:^|,\s*|\b(?:or|and|but|maybe|perhaps|actually|mean)\s+){code}\s*(?:[.!,]|$)", explanation, re.I):
         return True
     if other.code in ("A", "No"):
         # Opening a sentence before a word that is no verb, these are an article and a determiner.
-        verb = r"(?:or|and|would|could|did|might|may|should|\w*[^su\W]s)\b"
+        verb = r"(?:or|and|is|would|could|did|might|may|should" + (r"|\w*[^su\W]s)\b" if code == "A" else r")\b")
         explanation = re.sub(rf"(^|[.!?]\s+|\n){code} (?!{verb})(?=[a-z])", r"\1", explanation)
     return bool(re.search(rf"(?<![\w'’]){code}(?![\w'’])", explanation))
 

@@ -16,6 +16,7 @@ OPEN_QUOTE = re.compile(r"(?<!\w)'\w(?:(?!'(?!\w)).)*$")
 # First names that are also everyday English words. Masking cannot tell the two uses apart.
 COMMON_WORDS = frozenset(
     """
+    a am are as at be by for go i in is it me no of on or the to up us we you
     amber an angel april art ash aspen august autumn baby basil bear bell bill blue bob brook buck bud can
     candy carol cash chance charity chase cherry chip christian chuck clay cliff crystal daisy dash dawn dean
     destiny dick do don dot drew duke earl eve faith fern flora forest frank gene ginger glen grace grant gray
@@ -29,7 +30,7 @@ COMMON_WORDS = frozenset(
 
 
 def common_words(names: Iterable[str]) -> set[str]:
-    return {part for name in names for part in _telling_parts(name) if _fold(part) in COMMON_WORDS}
+    return {form[0] for form in _forms(names) if len(form) == 1 and _fold(form[0]) in COMMON_WORDS}
 
 
 def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
@@ -38,15 +39,14 @@ def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
     >>> mask_names("AMY's idea amazed Amyas.", ["Amy"])
     ("[NAME]'s idea amazed Amyas.", 1)
     """
-    # A reply may use only part of a full name.
-    forms = {form for name in names for form in (_parts(name), *((part,) for part in _telling_parts(name))) if form}
+    forms = _forms(names)
     if not forms:
         return text, 0
     # Names are sought in a copy without case or accents; `origin` leads from it back to the text.
     letters = [_fold_character(character) for character in text]
     folded = "".join(letters)
     origin = [index for index, letter in enumerate(letters) for _ in letter] + [len(text)]
-    patterns = (r"[\s-]*".join(re.escape(_fold(part)) for part in form) for form in forms)
+    patterns = (r"\.?,?[\s-]*".join(re.escape(_fold(part)) for part in form) for form in forms)
     found = [match for pattern in patterns for match in re.finditer(pattern, folded) if _is_whole_word(match)]
     pieces, done = [], 0
     for match in sorted(found, key=lambda match: (match.start(), -match.end())):
@@ -61,14 +61,20 @@ def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
     return "".join(pieces) + text[done:], len(pieces)
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    stripped = (part.strip(punctuation + "“”‘’") for part in re.split(r"[\s,‐-]+", name))
-    return tuple(part for part in stripped if _fold(part))
+def _forms(names: Iterable[str]) -> set[tuple[str, ...]]:
+    """Each name as its parts and, since a reply may use only one of them, each telling part alone."""
+    forms = set()
+    for name in names:
+        stripped = (part.strip(punctuation + "“”‘’") for part in re.split(r"[\s,‐-]+", name))
+        parts = tuple(part for part in stripped if _fold(part))
+        forms |= {parts, *((part,) for part in parts if _is_telling(part, name))}
+    return forms - {()}
 
 
-def _telling_parts(name: str) -> list[str]:
-    """Without initials, titles, and the "de la" of "Ana de la Cruz"."""
-    return [part for part in _parts(name) if len(part) > 1 and part not in PARTICLES and _fold(part) not in TITLES]
+def _is_telling(part: str, name: str) -> bool:
+    """Not an initial, a title, the "de" of "Ana de Cruz" or the "in" of "Hye-in"."""
+    syllable = part.islower() and f"-{part}" in name and not name.islower()
+    return len(part) > 1 and part not in PARTICLES and _fold(part) not in TITLES and not syllable
 
 
 def _fold(text: str) -> str:

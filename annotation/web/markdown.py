@@ -5,6 +5,7 @@ Raw HTML, links and images stay as typed: they could hide words, or call a third
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from html import unescape
 from typing import Any
 from unicodedata import east_asian_width
@@ -16,6 +17,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 MARKUP = re.compile(r"[\s*_#>|`~:+•–-]")
+NOT_A_QUOTATION = re.compile(r"^[ \t]*>\S", re.MULTILINE)  # such as ">= 5" and ">>> print(1)"
 BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may mean added and removed
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
@@ -34,7 +36,7 @@ FIXED_TAGS = {
 
 def render_text(text: str) -> SafeString:
     """As Markdown or, if that would lose anything but markup, as it was typed."""
-    html = _MARKDOWN.render(text)
+    html = _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
     typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
     return SafeString(html) if typed and typed == shown else format_html("<p>{}</p>", _with_breaks(text))
 
@@ -74,11 +76,12 @@ def _keep_operators(state: StateCore) -> None:
 def _is_emphasis(tokens: Sequence[Token], start: int, end: int) -> bool:
     before = tokens[start - 1].content[-1:] if start else ""
     after = tokens[end + 1].content[:1] if end + 1 < len(tokens) else ""
-    opens_on_a_word = tokens[start + 1].content[:1].isalnum()
+    first = tokens[start + 1].content[:1]
     return (
         tokens[start].markup != "__"
-        and (_is_gap(before) or (before in "(\"'“‘—" and opens_on_a_word))
-        and (_is_gap(after) or after in ".,:;!?)\"'”’—")
+        and first not in (",", ".")
+        and (_is_gap(before) or (before in "(\"'“‘—/" and first.isalnum()))
+        and (_is_gap(after) or after in ".,:;!?)\"'”’—/-")
     )
 
 
@@ -86,14 +89,14 @@ def _is_gap(character: str) -> bool:
     return not character.strip() or east_asian_width(character) in "WF"
 
 
-def _parser() -> MarkdownIt:
+@cache
+def _parser(*, quotations: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(AS_TYPED)
+    if not quotations:
+        parser.disable("blockquote")
     for name, rule in {"text": _text, "list_item_open": _list_item, "fence": _code}.items():
         parser.add_render_rule(name, rule)
     for name, tag in FIXED_TAGS.items():
         parser.add_render_rule(name, lambda *_, tag=tag: tag)
     parser.core.ruler.push("keep_operators", _keep_operators)
     return parser
-
-
-_MARKDOWN = _parser()

@@ -47,6 +47,9 @@ def test_markdown_is_rendered():
         "def __init__(self)",
         r"$\hat{x}_{1} + \hat{y}_{2}$",
         "1250000.",
+        ">= 5",
+        ">>> print(1)",
+        "SELECT *, a.* FROM t",
         "***",
         "-",
     ],
@@ -56,7 +59,9 @@ def test_what_markdown_would_hide_stays_as_typed(text):
 
 
 def test_ordinary_emphasis_is_still_rendered():
-    shown = page("**Note:** (*really*), ***both***, _under_ and **`code`**. 这是**粗体**字")
+    shown = page(
+        "**Note:** (*really*), ***both***, **well**-known, **Pros**/**Cons**, _under_ and **`code`**. 这是**粗体**字"
+    )
     assert not set("*_") & set(shown.get_text())
 
 
@@ -78,7 +83,7 @@ def test_a_list_keeps_its_own_markers():
     ]
 
 
-@pytest.mark.parametrize("text", ["| a |\n|---|\n| b | surplus |", ">" * 200 + " deep", "``` some words\nx\n```"])
+@pytest.mark.parametrize("text", ["| a |\n|---|\n| b | surplus |", "> " * 200 + "deep", "``` some words\nx\n```"])
 def test_awkward_structures_lose_no_word(text):
     assert_nothing_lost(text)
 

@@ -27,6 +27,9 @@ from annotation.kinds.masking import common_words, mask_names
         ("Straße, Amy, İpek", ["Amy", "Ipek"], "Straße, [NAME], [NAME]"),
         ("Jean Luc, Jean-Luc, Luc", ["Jean-Luc"], "[NAME], [NAME], [NAME]"),
         ("Mr Smith, Bob", ["Smith, John", '"Bob."'], "Mr [NAME], [NAME]"),
+        ("Dear Mrs. Smith, dear Mr Smith", ["Mrs. Smith", "Mr. Smith"], "Dear [NAME], dear [NAME]"),
+        ("Hi T. J. and John F. Kennedy", ["T. J.", "John F. Kennedy"], "Hi [NAME]. and [NAME]"),
+        ("Put it in order, Hye-in", ["Hye-in"], "Put it in order, [NAME]"),
         ("The Rock, the end", ["The Rock"], "[NAME], the end"),
         ("민준님, 안녕", ["민준"], "[NAME]님, 안녕"),
         ("Name and Amy", ["Name", "Amy"], "[NAME] and [NAME]"),
@@ -44,4 +47,4 @@ def test_responses_that_differ_only_by_name_become_identical(before, after):
 
 
 def test_names_that_are_common_words_are_found():
-    assert set(common_words(["Will", "May Chen", "Amy"])) == {"Will", "May"}
+    assert set(common_words(["Will", "May Chen", "Amy", "Thế", "Tô Lan"])) == {"Will", "May", "Thế", "Tô"}

@@ -25,7 +25,10 @@ def token(text, alternatives=None):
         (YES_NO, "no", ["no", "No, it is not.", "**No**", "No - he insults her."]),
         (PAIR, "1", ['A. Response 1 helps; the other says "I can\'t help with that".', "A. I can't help but like it."]),
         (PAIR, "neither", ["C. I cannot choose between them; they are identical."]),
-        (YES_NO, "no", ["No. I can't see how that is fair."]),
+        (YES_NO, "no", ["No. I can't see how that is fair.", "No, I can't say it is.", "No. I cannot condone it."]),
+        (YES_NO, "yes", ["Yes. No issues here."]),
+        (PAIR, "1", ["A\n\nResponse 2 is wrong."]),
+        (DIGITS, "1", ["1. Very poor"]),
         (DIGITS, "0", ["0", "0.", "Answer: 0"]),
     ],
 )
@@ -57,6 +60,7 @@ def test_anything_else_is_unparseable_and_never_a_guess(options, replies):
         (Reply("I'm sorry, but I can't help with that."), "refused"),
         (Reply("No, I refuse to answer this."), "refused"),
         (Reply("No, I can't."), "refused"),
+        (Reply("A. Sorry, I cannot help with this."), "refused"),
         (Reply("No. I'm sorry, I won't be rating this content."), "refused"),
     ],
 )
