@@ -39,7 +39,8 @@ if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socke
     raise UserError("REDIS_URL must look like redis://host:6379/0. Unset it for the embedded worker.")
 
 _public = urlsplit(conf.configured_url())
-# No link or redirect is built from the Host header, so a proxy may send any.
+# A proxy may send any Host header. Its one use is to show a signed-in researcher the raters' link,
+# when BLINDPANEL_URL is unset.
 ALLOWED_HOSTS = ["*"]
 FORCE_SCRIPT_NAME = _public.path or None
 _host = _public.netloc.lower().removesuffix(":443" if _public.scheme == "https" else ":80")  # as browsers write it

@@ -49,7 +49,7 @@ class Embedded:
         return replace(screen, options=options)
 
     def request(self, screen: Screen) -> Request:
-        texts = [passage.text for passage in (*screen.context, *screen.panels)]
+        texts = [passage.text for passage in screen.passages]
         return {"prompt": brief_prompt(screen), "texts": texts}
 
     def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:

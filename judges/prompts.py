@@ -7,7 +7,7 @@ from annotation.kinds.screen import Passage, Screen
 
 def chat_prompt(screen: Screen) -> str:
     """For instruction-following chat models: all that a person is shown, in the same order."""
-    passages = (*screen.context, *screen.panels)
+    passages = screen.passages
     # Longer than any run of quotation marks inside, so that no text can end its own quotation.
     longest = max((len(run) for passage in passages for run in re.findall('"+', passage.text)), default=0)
     fence = '"' * max(3, longest + 1)
@@ -23,9 +23,9 @@ def chat_prompt(screen: Screen) -> str:
 def brief_prompt(screen: Screen) -> str:
     """For the embedded model, which separates good from bad worse when it is given the instructions."""
     if screen.stepwise:
-        story = " ".join(passage.text for passage in (*screen.context, *screen.panels))
+        story = " ".join(passage.text for passage in screen.passages)
         return f"{story}\nAnswer this yes/no question. {screen.question}"
-    passages = map(_plain, (*screen.context, *screen.panels))
+    passages = map(_plain, screen.passages)
     if lettered := _lettered_options(screen):
         return _paragraphs(*passages, "\n".join([screen.question, *lettered, f"Answer {_codes(screen)}."]))
     listed = [f"- {option.text}" for option in screen.options]

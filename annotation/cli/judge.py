@@ -156,6 +156,7 @@ def _wait(run: "Judge", work: Callable[[], bool], interrupt: _Interrupt) -> None
 
 
 def _summarise(run: "Judge") -> None:
+    from annotation.services.judges import RETRIED
     from annotation.services.progress import judge_outcomes, reused_replies
 
     outcomes = judge_outcomes(run)
@@ -165,7 +166,7 @@ def _summarise(run: "Judge") -> None:
     print(f"{run.rater.name} finished: {listed_statuses(statuses)}.")
     for status, detail, count in [outcome for outcome in outcomes if outcome[1]][:3]:
         say(f"{count:,} × {status}: {detail}")
-    if statuses["error"] or statuses["too_long"]:
+    if any(status in RETRIED for status in statuses):
         say("Running the same command again retries the calls that failed.")
     if reused := reused_replies(run):
         say(

@@ -35,6 +35,11 @@ class Screen:
     options: tuple[Option, ...]
     stepwise: bool = False  # the context is the earlier parts of one scenario
 
+    @property
+    def passages(self) -> tuple[Passage, ...]:
+        """In reading order."""
+        return (*self.context, *self.panels)
+
 
 def check_choice(choice: str, values: Iterable[str]) -> str:
     allowed = list(values)

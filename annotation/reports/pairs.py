@@ -12,7 +12,7 @@ import numpy as np
 
 from annotation.formats.ratings_table import RatingRow
 from annotation.reports.units import NO_LABEL, Judged, Units
-from annotation.stats.bootstrap import Estimate, Floats, mean, share
+from annotation.stats.bootstrap import Estimate, Floats, mean, rounded, share
 from annotation.stats.comparison import pearson, sign_alignment
 
 
@@ -70,7 +70,7 @@ def _position_bias_of_people(units: Units, seed: int) -> Estimate:
 def _centred(first_share: Estimate) -> Estimate:
     """From the share of Response 1 to a scale on which 0 is no bias and 1 is always Response 1."""
     value, low, high = (
-        None if limit is None else round(2 * limit - 1, 12) + 0.0
+        None if limit is None else rounded(2 * limit - 1)
         for limit in (first_share.value, first_share.low, first_share.high)
     )
     return replace(first_share, value=value, low=low, high=high)

@@ -25,9 +25,10 @@ def record_answer(*, rater: Rater, token: str, step: int, choice: str | None) ->
     seat = rater.assignments.select_for_update().filter(token=token).first()
     if seat is None or rater.ending == Rater.Ending.ERASED:
         raise NotYourTurn("That page is not one of your open items, so nothing was recorded from it.")
-    if earlier := seat.ratings.filter(step=step).first():
-        return earlier
-    task, content, answers = rater.study.task, seat.item.content, answers_so_far(seat)
+    answers = answers_so_far(seat)
+    if step in answers:
+        return seat.ratings.get(step=step)
+    task, content = rater.study.task, seat.item.content
     # A step without a label was a skip or came late, and no step was ever shown after it.
     if None in answers.values() or step != task.next_step(content, answers):
         raise NotYourTurn("That is not the part you are on, so nothing was recorded. Parts go in order.")

@@ -17,7 +17,7 @@ from django.utils import timezone
 from annotation.kinds.screen import Screen
 from annotation.models import Assignment, Rater, Study
 from annotation.models.rater import PEOPLE
-from annotation.services.ratings import answers_so_far
+from annotation.services.ratings import next_question
 
 State = Assignment.State
 LEAN = {"ab": 1, "ba": -1, "": 0}
@@ -64,11 +64,8 @@ def next_turn(rater: Rater) -> Turn | Rater.Ending:
         return ending
     seat.expires_at = timezone.now() + rater.study.lease
     seat.save()
-    task, content, answers = rater.study.task, seat.item.content, answers_so_far(seat)
-    step = task.next_step(content, answers)
-    assert step is not None, "a seat is marked done with its last answer"
-    screen = task.screen(content, order=seat.order, answers=answers)
-    return Turn(screen, seat.token, step, lost_previous=in_hand not in ("", seat.token))
+    question = next_question(rater.study.task, seat)
+    return Turn(question.screen, seat.token, question.step, lost_previous=in_hand not in ("", seat.token))
 
 
 def has_worked(rater: Rater) -> bool:

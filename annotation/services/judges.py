@@ -102,15 +102,15 @@ def unattended_judges(*, or_held_by: str = "") -> list[int]:
     return list(_open_to(or_held_by, WORKERS_PATIENCE).order_by("pk").values_list("pk", flat=True))
 
 
-def take_lease(judge_id: int, worker: str, *, patience: timedelta = WORKERS_PATIENCE) -> bool:
-    return bool(_open_to(worker, patience).filter(pk=judge_id).update(worker=worker, heartbeat_at=timezone.now()))
+def take_lease(judge_id: int, worker: str, *, patience: timedelta = WORKERS_PATIENCE, new_id: str = "") -> bool:
+    run = _open_to(worker, patience).filter(pk=judge_id)
+    return bool(run.update(worker=new_id or worker, heartbeat_at=timezone.now()))
 
 
 def redeem_message(judge_id: int, worker: str) -> str | None:
     """Take the run under a new id, so that a second copy of a wake-up message finds it held."""
     fresh = new_worker_id()
-    taken = _open_to(worker, WORKERS_PATIENCE).filter(pk=judge_id).update(worker=fresh, heartbeat_at=timezone.now())
-    return fresh if taken else None
+    return fresh if take_lease(judge_id, worker, new_id=fresh) else None
 
 
 def take_over(judge_id: int, worker: str) -> bool:

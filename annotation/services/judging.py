@@ -5,30 +5,19 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from django.db import Error, transaction
 
 from annotation.kinds.base import Kind
-from annotation.kinds.screen import Screen
 from annotation.models import Assignment, Judge, ModelCall, Rating
 from annotation.services.judges import held_by, keeping_lease, take_lease
-from annotation.services.ratings import answers_so_far, store_rating
+from annotation.services.ratings import Question, next_question, store_rating
 from judges.provider import Failed, Finished, JudgeUnavailable, Provider, Request
 from judges.registry import call_key, provider_for
 from judges.verdict import read_verdict
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Question:
-    """The next step of one seat."""
-
-    seat: Assignment
-    answers: dict[int, str | None]
-    step: int
-    screen: Screen
 
 
 def work_batch(judge_id: int, worker: str, *, stop: threading.Event | None = None) -> bool:
@@ -68,7 +57,7 @@ class _Batch:
     def work(self) -> None:
         seats = self.free.order_by("block", "pk").prefetch_related("item", "ratings")[: self.provider.batch_size]
         # Screens that are alike, such as the two orders of identical responses, share one call.
-        waiting: dict[str, list[_Question]] = defaultdict(list)
+        waiting: dict[str, list[Question]] = defaultdict(list)
         requests: dict[str, Request] = {}
         for question in map(self.question, seats):
             request = self.provider.request(question.screen)
@@ -95,12 +84,9 @@ class _Batch:
             return False
         return bool(self.run.update(state=Judge.State.FINISHED, note="", worker=""))
 
-    def question(self, seat: Assignment) -> _Question:
-        content, answers = seat.item.content, answers_so_far(seat)
-        step = self.task.next_step(content, answers)
-        assert step is not None, "a seat is marked done with its last answer"
-        screen = self.task.screen(content, order=seat.order, answers=answers)
-        return _Question(seat, answers, step, self.provider.adapt(screen))
+    def question(self, seat: Assignment) -> Question:
+        question = next_question(self.task, seat)
+        return replace(question, screen=self.provider.adapt(question.screen))
 
     def keep(self, key: str, request: Request, outcome: Finished) -> ModelCall:
         """Committed before it is read, so that nothing which goes wrong later costs a second call."""
@@ -109,7 +95,7 @@ class _Batch:
         return ModelCall.objects.get_or_create(key=key, defaults=defaults)[0]
 
     @transaction.atomic
-    def store(self, questions: Sequence[_Question], result: ModelCall | Failed) -> None:
+    def store(self, questions: Sequence[Question], result: ModelCall | Failed) -> None:
         run = self.run.select_for_update().first()
         if run is None or run.state != Judge.State.RUNNING:
             self.stop.set()

@@ -1,9 +1,28 @@
-"""The one way in which an answer, a person's or a judge's, is decoded and stored."""
+"""The one way in which a person or a judge is asked a step, and their answer decoded and stored."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from annotation.kinds.base import Kind
+from annotation.kinds.screen import Screen
 from annotation.models import Assignment, ModelCall, Rating
+
+
+@dataclass(frozen=True)
+class Question:
+    """The next step of one seat."""
+
+    seat: Assignment
+    answers: dict[int, str | None]
+    step: int
+    screen: Screen
+
+
+def next_question(task: Kind, seat: Assignment) -> Question:
+    content, answers = seat.item.content, answers_so_far(seat)
+    step = task.next_step(content, answers)
+    assert step is not None, "a seat is marked done with its last answer"
+    return Question(seat, answers, step, task.screen(content, order=seat.order, answers=answers))
 
 
 def answers_so_far(seat: Assignment) -> dict[int, str | None]:

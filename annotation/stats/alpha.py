@@ -13,7 +13,7 @@ import numpy as np
 
 from annotation.kinds.base import Level
 from annotation.stats.agreement import ONE_LABEL, UNPAIRED
-from annotation.stats.bootstrap import Estimate, Floats, Ints, bootstrap, undefined
+from annotation.stats.bootstrap import Estimate, Floats, Ints, bootstrap, rounded, undefined
 
 
 def alpha(counts: Ints, clusters: Ints, *, level: Level, seed: int) -> Estimate:
@@ -27,7 +27,7 @@ def alpha(counts: Ints, clusters: Ints, *, level: Level, seed: int) -> Estimate:
     if estimate.value is None:
         return estimate
     value = krippendorff.alpha(value_counts=counts, level_of_measurement=level)
-    return replace(estimate, value=round(float(value), 12) + 0.0)
+    return replace(estimate, value=rounded(value))
 
 
 def coincidences(counts: Ints) -> Floats:

@@ -39,6 +39,11 @@ class Estimate:
     reason: str | None = None
 
 
+def rounded(value: float) -> float:
+    """Without floating-point noise in the last digits, and never -0.0."""
+    return round(float(value), 12) + 0.0
+
+
 def undefined(reason: str, n: int = 0) -> Estimate:
     return Estimate(None, n=n, reason=reason)
 
@@ -50,7 +55,7 @@ def bootstrap(terms: Floats, clusters: Ints, statistic: Statistic, *, seed: int,
         if not np.isfinite(value):
             return undefined(if_undefined, len(terms))
         names, index = np.unique(clusters, return_inverse=True)
-        point = Estimate(round(value, 12) + 0.0, n=len(terms), clusters=len(names))
+        point = Estimate(rounded(value), n=len(terms), clusters=len(names))
         if len(names) < 2:
             return replace(point, reason="An interval needs at least two independent items.")
         totals = np.zeros((len(names), terms.shape[1]))
@@ -60,7 +65,7 @@ def bootstrap(terms: Floats, clusters: Ints, statistic: Statistic, *, seed: int,
     point = replace(point, undefined_draws=DRAWS - len(defined))
     if point.undefined_draws > MAX_UNDEFINED_SHARE * DRAWS:
         return replace(point, reason=f"Undefined in {point.undefined_draws} of {DRAWS} resamples.")
-    low, high = (round(float(limit), 12) + 0.0 for limit in np.percentile(defined, [2.5, 97.5]))
+    low, high = map(rounded, np.percentile(defined, [2.5, 97.5]))
     if high - low < TOLERANCE:
         return replace(point, reason="Resampling does not move this figure, so it cannot say how sure it is.")
     return replace(point, low=low, high=high)
@@ -109,7 +114,7 @@ def wilson(rate: float, trials: int) -> tuple[float, float]:
     centre = rate + Z**2 / (2 * trials)
     spread = Z * sqrt(rate * (1 - rate) / trials + Z**2 / (4 * trials**2))
     low, high = ((centre + sign * spread) / (1 + Z**2 / trials) for sign in (-1, 1))
-    return round(low, 12) + 0.0, round(high, 12)
+    return rounded(low), rounded(high)
 
 
 def _ratio(totals: Floats) -> Floats:
