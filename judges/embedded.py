@@ -34,6 +34,7 @@ _loading = threading.Lock()
 class Embedded:
     endpoint = f"embedded:{REPOSITORY}@{REVISION}"
     batch_size = 8
+    remote = False
 
     def setup_note(self) -> str:
         return "" if _cached_folder() else f"Downloading {REPOSITORY} (1 GB, first use only)."

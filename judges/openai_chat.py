@@ -65,6 +65,7 @@ class OpenAIChat:
     model: str
     endpoint: str = OPENAI_URL
     batch_size: ClassVar[int] = 64
+    remote: ClassVar[bool] = True
 
     def setup_note(self) -> str:
         return ""

@@ -1,19 +1,28 @@
-"""What a model provider does, and the ways in which a call can fail."""
+"""What a model provider does, and the ways in which a call can end."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from annotation.errors import UserError
 from annotation.kinds.screen import Screen
+from judges.settings import JudgeSettings
 
 Request = Mapping[str, Any]
-Stop = Literal["complete", "cut_off", "refused"]
+Stop = Literal["complete", "cut_off", "refused", "too_long"]
+TIMEOUT_SECONDS = 120  # of silence
 
 
 class JudgeUnavailable(UserError):
     """No call can succeed until the user acts, so the run pauses rather than fill up with errors."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: JudgeSettings = JudgeSettings()
+    quirks: frozenset[str] = frozenset()  # what the model has turned out to need, such as "no_logprobs"
+    timeout: float = TIMEOUT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -26,8 +35,31 @@ class Finished:
 
 @dataclass(frozen=True)
 class Failed:
+    """Sending it again at once would end the same way."""
+
     status: Literal["error", "too_long", "refused"]
     detail: str
+
+
+@dataclass(frozen=True)
+class Passing:
+    """A fault that may pass. Providers never retry; the caller does."""
+
+    cause: Literal["busy", "fault", "unreachable"]  # busy: the server asks for fewer calls
+    detail: str
+    retry_after: float | None = None  # seconds
+    maybe_billed: bool = False  # the server may have done the work, as after a timeout
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """The request was turned down, free of charge. One made with this quirk would differ, and may pass."""
+
+    quirk: str
+    detail: str
+
+
+Outcome = Finished | Failed | Passing | Unsupported
 
 
 @dataclass(frozen=True)
@@ -37,10 +69,34 @@ class Token:
 
 
 @dataclass(frozen=True)
+class Usage:
+    input_tokens: int
+    output_tokens: int  # hidden reasoning included
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     stop: Stop = "complete"
     tokens: tuple[Token, ...] = ()
+    usage: Usage | None = None
+    quirk: str | None = None  # one that this reply shows a need for, as when hidden reasoning used up its room
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Chat:
+    """A request for free text."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int
+    temperature: float = 0
+    logprobs: bool = False
 
 
 class Provider(Protocol):
@@ -49,8 +105,12 @@ class Provider(Protocol):
         """Where requests go. The same request to another endpoint is another call."""
 
     @property
+    def remote(self) -> bool:
+        """A remote one is sent one request at a time, from many threads. A local one is free, and gets batches."""
+
+    @property
     def batch_size(self) -> int:
-        """How many seats make a batch of some seconds' work."""
+        """The most requests for one `send`."""
 
     def setup_note(self) -> str:
         """What the first `send` must do first, if that takes long enough to mention."""
@@ -58,12 +118,22 @@ class Provider(Protocol):
     def adapt(self, screen: Screen) -> Screen:
         """The screen with codes that this model is able to write."""
 
-    def request(self, screen: Screen) -> Request: ...
+    def request(self, screen: Screen) -> Request:
+        """Plain JSON that holds the model, the prompt and every parameter. It loads no model."""
 
-    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:
+    def ceiling(self, request: Request) -> Usage:
+        """The most that this request could use."""
+
+    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Outcome]]:
         """Each outcome with its request's index, as soon as it is known. May raise JudgeUnavailable.
 
         Once `stop` is set no call is begun, but those under way are still handed on.
         """
 
     def read(self, raw: Mapping[str, Any]) -> Reply: ...
+
+
+@runtime_checkable
+class Generator(Provider, Protocol):
+    def chat(self, chat: Chat) -> Request:
+        """For `send` and `read`, like any other request."""

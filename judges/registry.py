@@ -7,10 +7,10 @@ from annotation.conf import is_plain_web_address
 from annotation.errors import UserError
 from judges.embedded import Embedded
 from judges.openai_chat import OPENAI_URL, OpenAIChat
-from judges.provider import Provider, Request
+from judges.provider import Provider, Request, Setup
 
 
-def provider_for(model: str, base_url: str = "") -> Provider:
+def provider_for(model: str, base_url: str = "", setup: Setup = Setup()) -> Provider:
     family, _, name = model.partition("/")
     if model == "embedded":
         if base_url:

@@ -31,7 +31,10 @@ class Verdict:
     probabilities: Mapping[str, float] | None = None
 
 
-def read_verdict(reply: Reply, options: Sequence[Option]) -> Verdict:
+def read_verdict(
+    reply: Reply, options: Sequence[Option], *, reasoning: bool = False, quoted: Sequence[str] = ()
+) -> Verdict:
+    """`quoted` holds the item's texts, from which a verdict is never taken."""
     if reply.stop != "complete":
         return Verdict(reply.stop)
     if REFUSAL.search(QUOTATION.sub("", reply.text)):  # a judge may quote a response's refusal

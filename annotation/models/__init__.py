@@ -2,10 +2,12 @@
 
 from annotation.models.access import ApiToken, Membership, Role, SignInLink, Team
 from annotation.models.assignment import Assignment, Rating
+from annotation.models.call import Flight, Line, ModelCall
 from annotation.models.check import CheckItem, Trial
-from annotation.models.judge import Judge, ModelCall
+from annotation.models.judge import Judge
 from annotation.models.payment import Bonus, BonusBatch, PlatformStudy
 from annotation.models.rater import Rater
+from annotation.models.split import ItemPart, Split
 from annotation.models.study import Draft, Event, Item, Study
 
 __all__ = [
@@ -16,8 +18,11 @@ __all__ = [
     "CheckItem",
     "Draft",
     "Event",
+    "Flight",
     "Item",
+    "ItemPart",
     "Judge",
+    "Line",
     "Membership",
     "ModelCall",
     "PlatformStudy",
@@ -25,6 +30,7 @@ __all__ = [
     "Rating",
     "Role",
     "SignInLink",
+    "Split",
     "Study",
     "Team",
     "Trial",

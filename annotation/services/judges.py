@@ -17,9 +17,11 @@ from annotation.errors import UserError
 from annotation.models import Assignment, Judge, Rater, Rating, Study
 from annotation.models.rater import JUDGE_POOL_PREFIX
 from annotation.services.events import Actor, log
+from annotation.services.judge_limits import Limits
 from annotation.services.people import PSEUDONYM_PREFIX
 from annotation.services.seating import lay_out_seats
 from judges.registry import call_key, provider_for
+from judges.settings import JudgeSettings
 
 HEARTBEAT = timedelta(seconds=1)
 # How long a run's holder may be silent before it is taken over: by a background worker, and by a user
@@ -32,7 +34,16 @@ logger = logging.getLogger(__name__)
 
 
 def start_judge(
-    study: Study, model: str, *, base_url: str = "", name: str | None = None, worker: str = "", by: Actor = None
+    study: Study,
+    model: str,
+    *,
+    base_url: str = "",
+    name: str | None = None,
+    settings: JudgeSettings = JudgeSettings(),
+    limits: Limits = Limits(),
+    tuning_only: bool = False,
+    worker: str = "",
+    by: Actor = None,
 ) -> Judge:
     """Start or resume a run, asking again where calls failed.
 
