@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from annotation import models
-from annotation.formats.study_file import InvalidSettings, checked_settings
+from annotation.formats.study_file import checked_settings
+from annotation.formats.toml_file import InvalidSettings
 from annotation.models import Role
 from annotation.reports.giveaways import find_giveaways
 from annotation.rest.base import ApiView, operation

@@ -9,7 +9,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
 from annotation.errors import UserError
-from annotation.formats.study_file import InvalidSettings, Location
+from annotation.formats.toml_file import InvalidSettings, Location
 from annotation.rest.shapes import Error, Problem
 from annotation.services.permissions import Forbidden, NotFound
 

@@ -9,8 +9,8 @@ from django.utils.text import slugify
 
 from annotation.errors import UserError
 from annotation.formats.items import OPTIONAL, likely_columns, read_items
-from annotation.formats.study_file import InvalidSettings
 from annotation.formats.study_settings import item_fields
+from annotation.formats.toml_file import InvalidSettings
 from annotation.formats.uploads import Upload
 from annotation.kinds import KINDS
 from annotation.kinds.base import Kind, Wording

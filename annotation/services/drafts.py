@@ -13,9 +13,10 @@ from annotation.formats.items_export import write_items
 from annotation.formats.materials import Materials, read_materials
 from annotation.formats.ratings_table import as_text
 from annotation.formats.records import read_records
-from annotation.formats.study_file import InvalidSettings, checked_settings
+from annotation.formats.study_file import checked_settings
 from annotation.formats.study_settings import StudySettings
 from annotation.formats.text import FileError
+from annotation.formats.toml_file import InvalidSettings
 from annotation.formats.uploads import Upload
 from annotation.kinds import KINDS
 from annotation.kinds.screen import Screen

@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 
 from annotation.errors import UserError
 from annotation.formats.checks_template import checks_template
-from annotation.formats.study_file import InvalidSettings
+from annotation.formats.toml_file import InvalidSettings
 from annotation.kinds import KINDS
 from annotation.models import Draft, Role
 from annotation.services import draft_steps, drafts

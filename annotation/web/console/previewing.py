@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from annotation.errors import UserError
 from annotation.formats.materials import Materials
 from annotation.formats.recruiting_settings import LEAST_HOURLY_CENTS
-from annotation.formats.study_file import InvalidSettings
+from annotation.formats.toml_file import InvalidSettings
 from annotation.formats.workload import workload
 from annotation.kinds.masking import PLACEHOLDER, common_words
 from annotation.models import Draft, Role

@@ -9,8 +9,8 @@ from typing import Any
 from django import forms
 from django.forms import BoundField
 
-from annotation.formats.study_file import InvalidSettings
 from annotation.formats.study_settings import StudySettings
+from annotation.formats.toml_file import InvalidSettings
 from annotation.kinds import KINDS
 from annotation.web.console import setting_fields as catalogue
 
