@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from annotation.cli import accounts, download, export, importing, judge, planning, rehearse, results, server, studies
+from annotation.cli import (
+    accounts,
+    download,
+    export,
+    importing,
+    judge,
+    judge_control,
+    planning,
+    rehearse,
+    results,
+    server,
+    studies,
+)
 from annotation.cli.terminal import say
 from annotation.errors import UserError
 
@@ -21,6 +33,12 @@ for command in (
     server.worker,
     studies.launch,
     judge.judge,
+    judge_control.judges,
+    judge_control.pause,
+    judge_control.resume,
+    judge_control.cancel,
+    judge_control.reread,
+    judge_control.prices,
     results.report,
     results.agree,
     planning.plan,
@@ -32,6 +50,7 @@ for command in (
     accounts.token,
 ):
     app.command()(command)
+app.command("retry", help="Ask again where a judge's calls failed. The same as `resume`.")(judge_control.resume)
 app.command("import")(importing.import_files)
 
 

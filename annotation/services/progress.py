@@ -7,20 +7,44 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from annotation.models import Assignment, Judge, Rater, Rating, Study
+from annotation.models import Assignment, ItemPart, Judge, Rater, Rating, Study
+from annotation.models.judge import PANEL
 from annotation.models.rater import IMPORTED, group_of
+from annotation.services.judge_choice import is_free
+from annotation.services.judges import RETRIED, WORKERS_PATIENCE
 
 State = Assignment.State
 
 
 @dataclass(frozen=True)
 class JudgeProgress:
+    id: int
     name: str
     model: str
     state: str
     note: str
+    tuning_only: bool
     done: int
     total: int
+    statuses: dict[str, int]  # ratings, commonest first
+    rate: float | None  # seats a second, while it runs
+    seconds_left: float | None
+    free: bool
+    spent: float | None  # US dollars; None without a price
+    unconfirmed: float | None
+    budget: float | None
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+    @property
+    def is_panel(self) -> bool:
+        return self.model == PANEL
+
+    @property
+    def failed(self) -> int:
+        """Ratings that a retry would ask for again."""
+        return sum(self.statuses.get(status, 0) for status in RETRIED)
 
 
 @dataclass(frozen=True)
@@ -52,13 +76,18 @@ class Progress(Overview):
 
 
 def overviews(studies: Sequence[Study]) -> list[Overview]:
-    """In three queries, however many studies there are."""
+    """In five queries at most, however many studies and judges there are."""
     live = Q(state=State.DONE) | Q(state=State.LEASED, expires_at__gt=timezone.now())
     rows = Assignment.objects.filter(live, study__in=studies).values_list("study", "pool", "state")
     seats = Counter({(study, pool, state): n for study, pool, state, n in rows.annotate(n=Count("pk"))})
     raters = Rater.objects.filter(study__in=studies, kind=Rater.Kind.HUMAN).exclude(pool=IMPORTED)
     people = Counter({(study, pool): n for study, pool, n in raters.values_list("study", "pool").annotate(Count("pk"))})
     judges = list(Judge.objects.filter(rater__study__in=studies).select_related("rater").order_by("pk"))
+    statuses, tuning = _statuses(judges), _tuning_items(judges)
+
+    def of_judge(study: Study, judge: Judge) -> JudgeProgress:
+        done = seats[study.pk, judge.rater.pool, State.DONE]
+        return _of_judge(study, judge, done, statuses[judge.rater_id], tuning[study.pk])
 
     def overview(study: Study) -> Overview:
         pk, size = study.pk, study.item_count
@@ -72,7 +101,7 @@ def overviews(studies: Sequence[Study]) -> list[Overview]:
                 for pool, each in study.pools.items()
                 if (name := group_of(pool))
             ],
-            judges=[_of_judge(study, j, seats[pk, j.rater.pool, State.DONE]) for j in judges if j.rater.study_id == pk],
+            judges=[of_judge(study, judge) for judge in judges if judge.rater.study_id == pk],
         )
 
     return [overview(study) for study in studies]
@@ -98,12 +127,53 @@ def imported_ratings(study: Study) -> int:
 def judge_progress(judge_id: int) -> JudgeProgress:
     judge = Judge.objects.select_related("rater__study").get(pk=judge_id)
     study = judge.rater.study
-    return _of_judge(study, judge, study.assignments.filter(pool=judge.rater.pool, state=State.DONE).count())
+    done = study.assignments.filter(pool=judge.rater.pool, state=State.DONE).count()
+    return _of_judge(study, judge, done, _statuses([judge])[judge.rater_id], _tuning_items([judge])[study.pk])
 
 
-def _of_judge(study: Study, judge: Judge, done: int) -> JudgeProgress:
-    total = study.item_count * len(study.task.orders)
-    return JudgeProgress(judge.rater.name, judge.model, judge.state, judge.note, done, total)
+def _statuses(judges: Sequence[Judge]) -> dict[int, dict[str, int]]:
+    """By the judge's rater."""
+    found: dict[int, dict[str, int]] = {judge.rater_id: {} for judge in judges}
+    ratings = Rating.objects.filter(assignment__rater__in=list(found)).values_list("assignment__rater", "status")
+    for rater, status, count in ratings.annotate(n=Count("pk")).order_by("-n", "status"):
+        found[rater][status] = count
+    return found
+
+
+def _tuning_items(judges: Sequence[Judge]) -> Counter[int]:
+    """By study."""
+    studies = {judge.rater.study_id for judge in judges if judge.tuning_only}
+    parts = ItemPart.objects.filter(item__study__in=studies, name=ItemPart.Name.TUNING)
+    return Counter(dict(parts.values_list("item__study").annotate(Count("pk"))))
+
+
+def _of_judge(study: Study, judge: Judge, done: int, statuses: dict[str, int], tuning_items: int) -> JudgeProgress:
+    total = (tuning_items if judge.tuning_only else study.item_count) * len(study.task.orders)
+    # The last pace of a worker that has died says nothing of the time left.
+    attended = judge.heartbeat_at > timezone.now() - WORKERS_PATIENCE
+    rate = (judge.pace or None) if judge.state == Judge.State.RUNNING and attended else None
+    free = is_free(judge.model)
+    known = free or judge.price is not None
+    return JudgeProgress(
+        id=judge.pk,
+        name=judge.rater.name,
+        model=judge.model,
+        state=judge.state,
+        note=judge.note,
+        tuning_only=judge.tuning_only,
+        done=done,
+        total=total,
+        statuses=statuses,
+        rate=rate,
+        seconds_left=max(total - done, 0) / rate if rate else None,
+        free=free,
+        spent=judge.spent if known else None,
+        unconfirmed=judge.unconfirmed if known else None,
+        budget=judge.budget,
+        calls=judge.calls,
+        input_tokens=judge.input_tokens,
+        output_tokens=judge.output_tokens,
+    )
 
 
 def reused_replies(judge: Judge) -> int:

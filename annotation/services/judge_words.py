@@ -1,0 +1,68 @@
+"""A judge's progress and cost in words, the same in the terminal and the console."""
+
+from math import floor, log10
+from typing import TYPE_CHECKING
+
+from annotation.formats.text import counted
+from annotation.reports.phrases import listed_statuses
+
+if TYPE_CHECKING:
+    from annotation.services.progress import JudgeProgress
+
+
+def dollars(amount: float) -> str:
+    """Small sums keep three digits, so that none looks like nothing.
+
+    >>> [dollars(amount) for amount in (0, 0.0000123, 0.05, 0.1234, 1234.567)]
+    ['$0.00', '$0.0000123', '$0.05', '$0.123', '$1,234.57']
+    """
+    digits = max(2, 2 - floor(log10(amount))) if amount > 1e-9 else 2
+    whole, _, part = f"{amount:,.{digits}f}".partition(".")
+    return f"${whole}.{part.rstrip('0'):0<2}"
+
+
+def time_span(seconds: float) -> str:
+    """
+    >>> [time_span(seconds) for seconds in (0.2, 89, 600, 7500, 400_000)]
+    ['1 s', '89 s', '10 min', '2.1 h', '4.6 days']
+    """
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:,.1f} days"
+
+
+def rate(run: "JudgeProgress") -> str:
+    if not run.rate:
+        return ""
+    return f"{run.rate:,.1f} seats/s" if run.rate >= 1 else f"{run.rate * 60:.2g} seats/min"
+
+
+def time_left(run: "JudgeProgress") -> str:
+    return "" if run.seconds_left is None else f"about {time_span(run.seconds_left)} left"
+
+
+def spend(run: "JudgeProgress") -> str:
+    if run.free:
+        return "free"
+    if run.spent is None:
+        return "cost unknown (no price)"
+    budget = "" if run.budget is None else f" of {dollars(run.budget)}"
+    unconfirmed = f", and up to {dollars(run.unconfirmed)} unconfirmed" if run.unconfirmed else ""
+    return f"{dollars(run.spent)}{budget} spent{unconfirmed}"
+
+
+def usage(run: "JudgeProgress") -> str:
+    tokens = f", {run.input_tokens:,} tokens in and {run.output_tokens:,} out" if run.input_tokens else ""
+    return counted(run.calls, "call") + tokens
+
+
+def gauges(run: "JudgeProgress") -> str:
+    """All that stands beside the count of seats."""
+    parts = [rate(run), time_left(run), spend(run), listed_statuses(run.statuses) if run.statuses else ""]
+    return " · ".join(filter(None, parts))
+
+
+def adaptations(quirks: list[str]) -> str:
+    return ", ".join(quirk.replace("_", " ") for quirk in quirks)
