@@ -1,15 +1,17 @@
 """Celery's entry points. A message is only a wake-up call: losing one delays a run, and no more."""
 
 import logging
+import threading
 
 from celery import Celery
+from celery.signals import worker_shutting_down
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
-from annotation.services.judges import redeem_message
-from annotation.services.judging import work_batch
+from annotation.services.judging import work_turn
 
 logger = logging.getLogger(__name__)
+_leaving = threading.Event()
 app = Celery("blindpanel", broker=settings.REDIS_URL)
 app.conf.update(
     task_default_queue="blindpanel",
@@ -23,10 +25,15 @@ app.conf.update(
 
 @app.task(name="blindpanel.work_judge")  # type: ignore[untyped-decorator]
 def work_judge(judge_id: int, worker: str) -> None:
-    """One batch, then a message for the next. The lease travels with it, so a run has one such chain."""
-    holder = redeem_message(judge_id, worker)
-    if holder and work_batch(judge_id, holder):
-        wake(judge_id, holder)
+    """A turn, then a message for the next if there is to be one."""
+    if work_turn(judge_id, worker, stop=_leaving) and not _leaving.is_set():
+        wake(judge_id, "")
+
+
+@worker_shutting_down.connect  # type: ignore[untyped-decorator]
+def _leave(**_: object) -> None:
+    """Celery waits for its tasks, and a turn can last all night."""
+    _leaving.set()
 
 
 def wake(judge_id: int, worker: str) -> None:

@@ -8,7 +8,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -17,14 +18,15 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from annotation.services.database import close_connections
-from annotation.services.judges import new_worker_id, unattended_judges
-from annotation.services.judging import work_batch
+from annotation.services.judging import work_turn
+from annotation.services.leases import unattended_judges
 
 PARENT_VARIABLE = "BLINDPANEL_PARENT"  # set for a worker that must not outlive its web server
 IDLE_SECONDS = 0.5
 SWEEP_SECONDS = 5
 RESTART_SECONDS = 10
-CELERY_THREADS = 4
+GRACE_SECONDS = 10  # for the calls in flight, once the server has gone
+RUNS_AT_ONCE = 4
 logger = logging.getLogger(__name__)
 
 
@@ -93,50 +95,75 @@ def run_web_server(listener: socket.socket, *, with_worker: bool) -> None:
 
 def run_worker() -> None:
     logging.getLogger("annotation").setLevel(logging.INFO)
+    leaving = threading.Event()
     if parent := os.environ.get(PARENT_VARIABLE):
         os.nice(10)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=_exit_with, args=[int(parent)], daemon=True).start()
     if settings.REDIS_URL:
         _run_celery()
-    else:
-        worker = new_worker_id()
-        _repeat(lambda: _work_each_run(worker), IDLE_SECONDS)
+        return
+
+    def leave(*_: object) -> None:
+        """Once the calls in flight are stored, or at once if asked twice."""
+        if leaving.is_set():
+            os._exit(1)
+        leaving.set()
+
+    for ending in (signal.SIGTERM,) if parent else (signal.SIGTERM, signal.SIGINT):
+        signal.signal(ending, leave)
+    turns: list[threading.Thread] = []
+
+    def start_turns() -> None:
+        turns[:] = [turn for turn in turns if turn.is_alive()]
+        for judge_id in unattended_judges()[: RUNS_AT_ONCE - len(turns)]:
+            turns.append(threading.Thread(target=_take_turn, args=[judge_id, leaving]))
+            turns[-1].start()
+
+    _repeat(start_turns, IDLE_SECONDS, until=leaving)
+    for turn in turns:
+        turn.join()
 
 
-def _work_each_run(worker: str) -> bool:
-    """A batch of each in turn, so that a long run does not hold up a short one."""
-    return sum(work_batch(judge_id, worker) for judge_id in unattended_judges(or_held_by=worker)) > 0
+def _take_turn(judge_id: int, leaving: threading.Event) -> None:
+    with _riding_out_the_database():
+        work_turn(judge_id, "", stop=leaving)
+    connection.close()
 
 
 def _run_celery() -> None:
     from annotation.tasks import app, wake
 
-    def sweep() -> bool:
+    def sweep() -> None:
         for judge_id in unattended_judges():
-            wake(judge_id, new_worker_id())
-        return False
+            wake(judge_id, "")
 
     threading.Thread(target=_repeat, args=[sweep, SWEEP_SECONDS], daemon=True).start()
     # Threads, as the work is waiting on a network or inside onnxruntime, and they share one loaded model.
-    options = ["--pool=threads", f"--concurrency={CELERY_THREADS}", "--loglevel=WARNING"]
+    options = ["--pool=threads", f"--concurrency={RUNS_AT_ONCE}", "--loglevel=WARNING"]
     app.worker_main(["worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
 
 
-def _repeat(work: Callable[[], bool], idle_seconds: float) -> None:
-    while True:
-        try:
-            busy = work()
-        except Error as error:
-            logger.warning("The database cannot be reached; trying again. %s", error)
-            connection.close()
-            busy = False
-        if not busy:
-            time.sleep(idle_seconds)
+def _repeat(work: Callable[[], None], every: float, *, until: threading.Event | None = None) -> None:
+    while not (until and until.is_set()):
+        with _riding_out_the_database():
+            work()
+        time.sleep(every)
+
+
+@contextmanager
+def _riding_out_the_database() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        logger.warning("The database cannot be reached; trying again. %s", error)
+        connection.close()
 
 
 def _exit_with(parent: int) -> None:
     """However the server ends, even by SIGKILL. The database holds all that a worker knows."""
     while os.getppid() == parent:
         time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
     os._exit(0)

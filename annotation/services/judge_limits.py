@@ -4,7 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from annotation.errors import UserError
+from annotation.models import Judge
+from annotation.services.judge_words import dollars
 from judges.prices import Price
+from judges.provider import Usage
+from judges.registry import provider_for
 
 MAX_CONCURRENCY = 256
 
@@ -24,3 +29,25 @@ class Limits(BaseModel):
         given = {name: value for name, value in self if value is not None and name != "price"}
         prices = {"input_price": self.price.input, "output_price": self.price.output} if self.price else {}
         return {name: None if value == float("inf") else value for name, value in given.items()} | prices
+
+
+def set_limits(judge: Judge, limits: Limits) -> None:
+    """Call it with the judge's row locked. A new price is taken as a correction, and so applies to past calls too."""
+    before, columns = judge.price, limits.columns()
+    for name, value in columns.items():
+        setattr(judge, name, value)
+    if judge.budget is not None and judge.price is None and provider_for(judge.model, judge.base_url).remote:
+        raise UserError(f"A budget needs the price of {judge.model}. Give it with --price, or in the price list.")
+    if (price := judge.price) and price != before:
+        judge.spent, judge.dearest = price.of(Usage(judge.input_tokens, judge.output_tokens)), 0
+        if before and before.input and before.output:
+            judge.unconfirmed *= max(price.input / before.input, price.output / before.output)
+    judge.save(update_fields=[*columns, "spent", "dearest", "unconfirmed"])
+
+
+def over_budget(judge: Judge) -> str:
+    doubt = f", and up to {dollars(judge.unconfirmed)} more is unconfirmed" if judge.unconfirmed else ""
+    return (
+        f"The next call could pass its budget of {dollars(judge.budget or 0)}. "
+        f"It has spent {dollars(judge.spent)}{doubt}. Raise the budget to go on."
+    )

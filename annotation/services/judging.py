@@ -1,118 +1,144 @@
-"""One bounded batch of a judge's work. Celery, the embedded worker and the command line all call this."""
+"""Working on a judge's run. Celery, the embedded worker and the command line all call `work_batch`."""
 
-import json
 import logging
 import threading
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+import time
+from collections import deque
+from collections.abc import Callable
 
-from django.db import Error, transaction
+from django.db import InterfaceError, OperationalError, transaction
 
-from annotation.kinds.base import Kind
-from annotation.models import Assignment, Judge, ModelCall, Rating, Study
-from annotation.services.judges import MORE_ITEMS, held_by, keeping_lease, take_lease
-from annotation.services.ratings import Question, next_question, store_rating
-from judges.provider import Failed, Finished, JudgeUnavailable, Provider, Request
-from judges.registry import call_key, provider_for
-from judges.verdict import read_verdict
+from annotation.errors import UserError
+from annotation.models import Judge, Study
+from annotation.services.asking import SEATS_A_LOAD, Questions, free_seats
+from annotation.services.dispatching import Dispatcher
+from annotation.services.judge_panels import refresh_panels
+from annotation.services.judges import MORE_ITEMS
+from annotation.services.leases import held_by, keeping_lease, redeem_message, take_lease, unattended_judges
+from annotation.services.seating import judge_seat_count
+from judges.registry import provider_for
 
+TURN_SECONDS = 30.0  # after which a worker gives way to a run that has none
+REVIEW_SECONDS = 1.0
+RATE_SECONDS = 0.2  # ratings are stored in groups, as each commit holds up the calls
+PACE_REVIEWS = 30
 logger = logging.getLogger(__name__)
 
 
-def work_batch(judge_id: int, worker: str, *, stop: threading.Event | None = None) -> bool:
-    """Ask the next step of a few seats. True if this worker should call again.
+def work_turn(judge_id: int, worker: str, *, stop: threading.Event) -> bool:
+    """For a background worker. True if the run has been left for another turn, by any worker."""
+    holder, due = redeem_message(judge_id, worker), time.monotonic() + TURN_SECONDS
 
-    Setting `stop` ends the batch once the calls in flight are stored.
+    def others_wait() -> bool:
+        return time.monotonic() > due and any(other != judge_id for other in unattended_judges())
+
+    if holder is None or not work_batch(judge_id, holder, stop=stop, give_way=others_wait):
+        return False
+    return bool(held_by(judge_id, holder).update(worker=""))
+
+
+def work_batch(
+    judge_id: int, worker: str, *, stop: threading.Event | None = None, give_way: Callable[[], bool] = bool
+) -> bool:
+    """Judge until the run ends or pauses, `stop` is set, or `give_way` says so. True if there is more to do.
+
+    It returns once the calls in flight are stored. Ending sooner would leave a line idle behind one slow call.
     """
     if not take_lease(judge_id, worker):
         return False
-    stop = stop or threading.Event()
+    run, stop = held_by(judge_id, worker), stop or threading.Event()
     try:
-        batch = _Batch(Judge.objects.select_related("rater__study").get(pk=judge_id), worker, stop)
-        with keeping_lease(judge_id, worker, stop=stop):
-            batch.work()
-        return not batch.finish()
-    except JudgeUnavailable as error:
+        with keeping_lease(judge_id, worker):
+            while True:
+                judge = Judge.objects.select_related("rater__study").get(pk=judge_id)
+                _Pass(judge, worker, stop, give_way).work()
+                if _finish(judge, worker):
+                    break
+                if stop.is_set() or give_way():
+                    return True
+        refresh_panels(Study.objects.get(pk=judge.rater.study_id))
+        return False
+    except UserError as error:
         logger.info("A judge has paused. %s", error)
         note = str(error)
-    except Error:
+    except (OperationalError, InterfaceError):
         raise  # the database is away; the lease will lapse and the run be picked up again
     except Exception as error:
         # Left running, a fault that repeats would be met again by every sweep, for ever.
         logger.exception("A judge's batch failed.")
         note = f"The worker met {type(error).__name__}; see its log."
-    held_by(judge_id, worker).update(state=Judge.State.PAUSED, note=note, worker="")
+    run.filter(state=Judge.State.RUNNING).update(state=Judge.State.PAUSED, note=note, worker="", pace=None)
+    run.exclude(state=Judge.State.RUNNING).update(worker="", pace=None)
     return False
 
 
-class _Batch:
-    def __init__(self, judge: Judge, worker: str, stop: threading.Event) -> None:
-        self.run = held_by(judge.pk, worker)
-        self.rater, self.stop = judge.rater, stop
-        self.task: Kind = judge.rater.study.task
-        self.provider: Provider = provider_for(judge.model, judge.base_url)
-        self.free = judge.rater.study.assignments.filter(pool=judge.rater.pool, state=Assignment.State.FREE)
+@transaction.atomic
+def _finish(judge: Judge, worker: str) -> bool:
+    """False if this worker should go on. Under the run's lock, so that seats just reopened are not missed."""
+    run = held_by(judge.pk, worker)
+    now = run.select_for_update().first()
+    if now is None:
+        return True
+    ending = {"state": now.state, "note": now.note}
+    if now.state == Judge.State.RUNNING:
+        if free_seats(judge).exists():
+            return False
+        whole = judge.rater.assignments.count() >= judge_seat_count(Study.objects.get(pk=judge.rater.study_id), now)
+        ending = {"state": Judge.State.FINISHED if whole else Judge.State.PAUSED, "note": "" if whole else MORE_ITEMS}
+    run.update(**ending, worker="", pace=None)
+    return True
+
+
+class _Pass:
+    """Over the free seats, with one way of making requests."""
+
+    def __init__(self, judge: Judge, worker: str, stop: threading.Event, give_way: Callable[[], bool]) -> None:
+        self.stop, self.give_way, self.run = stop, give_way, held_by(judge.pk, worker)
+        self.provider = provider_for(judge.model, judge.base_url, judge.setup)
+        self.dispatcher = Dispatcher(judge, worker, self.provider)
+        self.questions = Questions(judge, worker, self.dispatcher)
+        self.marks = deque([(time.monotonic(), 0)], maxlen=PACE_REVIEWS)  # when, and the seats done by then
+        self.setup_note = self.provider.setup_note()
 
     def work(self) -> None:
-        seats = self.free.order_by("block", "pk").prefetch_related("item", "ratings")[: self.provider.batch_size]
-        # Screens that are alike, such as the two orders of identical responses, share one call.
-        waiting: dict[str, list[Question]] = defaultdict(list)
-        requests: dict[str, Request] = {}
-        for question in map(self.question, seats):
-            request = self.provider.request(question.screen)
-            key = call_key(self.provider, request)
-            waiting[key].append(question)
-            requests[key] = request
+        dispatcher = self.dispatcher
+        if self.setup_note:
+            logger.info(self.setup_note)
+        try:
+            self._ask_all()
+        finally:
+            dispatcher.close()
+            if dispatcher.quirks or not dispatcher.probing:
+                self.run.update(quirks=sorted(dispatcher.quirks))
+        if dispatcher.error:
+            raise dispatcher.error
 
-        for call in list(ModelCall.objects.filter(key__in=requests)):
-            self.store(waiting[call.key], call)
-            del requests[call.key]
-        if keys := list(requests):
-            if note := self.provider.setup_note():
-                logger.info(note)
-            self.run.filter(state=Judge.State.RUNNING).update(note=note)
-            for index, outcome in self.provider.send(list(requests.values()), self.stop):
-                key = keys[index]
-                result = outcome if isinstance(outcome, Failed) else self.keep(key, requests[key], outcome)
-                self.store(waiting[key], result)
+    def _ask_all(self) -> None:
+        dispatcher, questions, rated_at = self.dispatcher, self.questions, 0.0
+        while dispatcher.in_flight or not (dispatcher.halt.is_set() or questions.all_answered):
+            if self.stop.is_set():
+                dispatcher.halt.set()
+            loading = dispatcher.hungry and questions.can_load and not dispatcher.halt.is_set()
+            if loading:
+                questions.load()
+            starved = dispatcher.hungry and bool(questions.ready)  # it may be waiting for the steps after these
+            questions.note(dispatcher.step(patient=not (loading or starved)))
+            now = time.monotonic()
+            if questions.ready and (starved or len(questions.ready) >= SEATS_A_LOAD or now > rated_at + RATE_SECONDS):
+                questions.rate()
+                rated_at = now
+            if now > self.marks[-1][0] + REVIEW_SECONDS:
+                self._review(now)
+        if questions.ready:
+            questions.rate()
 
-    @transaction.atomic
-    def finish(self) -> bool:
-        """Under the run's lock, so that seats which a restart has just reopened are not missed."""
-        if not self.run.select_for_update().exists() or self.free.exists():
-            return False
-        study = Study.objects.get(pk=self.rater.study_id)
-        if self.rater.assignments.count() < study.item_count * len(self.task.orders):
-            return bool(self.run.update(state=Judge.State.PAUSED, note=MORE_ITEMS, worker=""))
-        return bool(self.run.update(state=Judge.State.FINISHED, note="", worker=""))
-
-    def question(self, seat: Assignment) -> Question:
-        question = next_question(self.task, seat)
-        return replace(question, screen=self.provider.adapt(question.screen))
-
-    def keep(self, key: str, request: Request, outcome: Finished) -> ModelCall:
-        """Committed before it is read, so that nothing which goes wrong later costs a second call."""
-        exchange = {"request": json.dumps(request), "reply": json.dumps(outcome.raw)}
-        defaults = {"endpoint": self.provider.endpoint, "seconds": outcome.seconds, **exchange}
-        return ModelCall.objects.get_or_create(key=key, defaults=defaults)[0]
-
-    @transaction.atomic
-    def store(self, questions: Sequence[Question], result: ModelCall | Failed) -> None:
-        run = self.run.select_for_update().first()
-        if run is None or run.state != Judge.State.RUNNING:
-            self.stop.set()
-        if run is None:
-            return  # taken over; whoever goes on finds the stored call
-        for question in questions:
-            seat, step = question.seat, question.step
-            if Rating.objects.filter(assignment=seat).count() != len(question.answers):
-                continue  # a restart has reopened an earlier step
-            if isinstance(result, Failed):
-                rating = store_rating(self.task, seat, step=step, status=result.status, detail=result.detail)
-            else:
-                verdict = read_verdict(self.provider.read(json.loads(result.reply)), question.screen.options)
-                rating = store_rating(self.task, seat, step=step, seconds=result.seconds, call=result, **vars(verdict))
-            if self.task.next_step(seat.item.content, {**question.answers, step: rating.label}) is None:
-                seat.state = Assignment.State.DONE
-                seat.save(update_fields=["state"])
+    def _review(self, now: float) -> None:
+        """Show how it is going, and see whether it should go on."""
+        done = self.questions.seats_done
+        self.marks.append((now, done))
+        since, then = self.marks[0]
+        note = self.dispatcher.note or ("" if done else self.setup_note)
+        running = self.run.filter(state=Judge.State.RUNNING).update(note=note, pace=(done - then) / (now - since))
+        self.dispatcher.ledger.review()
+        if not running or self.give_way():
+            self.dispatcher.halt.set()

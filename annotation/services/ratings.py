@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from annotation.kinds.base import Kind
 from annotation.kinds.screen import Screen
@@ -19,7 +20,11 @@ class Question:
 
 
 def next_question(task: Kind, seat: Assignment) -> Question:
-    content, answers = seat.item.content, answers_so_far(seat)
+    return question_after(task, seat, answers_so_far(seat))
+
+
+def question_after(task: Kind, seat: Assignment, answers: dict[int, str | None]) -> Question:
+    content = seat.item.content
     step = task.next_step(content, answers)
     assert step is not None, "a seat is marked done with its last answer"
     return Question(seat, answers, step, task.screen(content, order=seat.order, answers=answers))
@@ -29,7 +34,14 @@ def answers_so_far(seat: Assignment) -> dict[int, str | None]:
     return {rating.step: rating.label for rating in seat.ratings.all()}
 
 
-def store_rating(
+def store_rating(task: Kind, seat: Assignment, **answer: Any) -> Rating:
+    """Takes what `new_rating` does. Call it inside a transaction."""
+    rating = new_rating(task, seat, **answer)
+    rating.save(force_insert=True)
+    return rating
+
+
+def new_rating(
     task: Kind,
     seat: Assignment,
     *,
@@ -43,10 +55,11 @@ def store_rating(
     reason: str = "",
     signals: Sequence[str] = (),
 ) -> Rating:
-    """`choice` and the keys of `probabilities` are on-screen values. Call it inside a transaction."""
+    """`choice` and the keys of `probabilities` are on-screen values."""
     label = None if choice is None else task.decode(choice, order=seat.order)
     by_label = {task.decode(value, order=seat.order): p for value, p in (probabilities or {}).items()}
-    return seat.ratings.create(
+    return Rating(
+        assignment=seat,
         step=step,
         status=status,
         choice=choice,

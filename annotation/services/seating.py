@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import ceil
 
-from annotation.models import Assignment, Rater, Study
+from django.db.models import QuerySet
+
+from annotation.models import Assignment, Item, ItemPart, Judge, Rater, Study
 from annotation.services.bulk import Row, insert_gently
 
 # Items fill a block at a time, so a study stopped halfway has fully rated items. An even size lets
@@ -14,11 +16,23 @@ BLOCK_ITEMS = 10
 COLUMNS = ("study_id", "pool", "rater_id", "state", "token", "item_id", "seat", "block", "order")
 
 
-def lay_out_seats(study: Study, *, judge: Rater | None = None) -> None:
+def lay_out_seats(study: Study, *, judge: Rater | None = None, tuning_only: bool = False) -> None:
     """People get k seats an item in each pool; a judge gets one for each order. Safe to repeat."""
     pools = {judge.pool: len(study.task.orders)} if judge else study.pools
     for pool, each in pools.items():
-        insert_gently(Assignment, COLUMNS, seat_rows(study, pool, range(each), holder=judge))
+        rows = seat_rows(study, pool, range(each), holder=judge)
+        if tuning_only:
+            wanted, at = set(_tuning_items(study).values_list("pk", flat=True)), COLUMNS.index("item_id")
+            rows = iter([row for row in rows if row[at] in wanted])
+        insert_gently(Assignment, COLUMNS, rows)
+
+
+def judge_seat_count(study: Study, judge: Judge) -> int:
+    return (_tuning_items(study).count() if judge.tuning_only else study.item_count) * len(study.task.orders)
+
+
+def _tuning_items(study: Study) -> QuerySet[Item]:
+    return study.items.filter(part__name=ItemPart.Name.TUNING, position__lte=study.item_count)
 
 
 def seat_rows(study: Study, pool: str, seats: range, *, holder: Rater | None = None, after: int = 0) -> Iterator[Row]:

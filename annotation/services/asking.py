@@ -1,0 +1,142 @@
+"""A judge's open questions: from free seats to requests, and from stored replies to ratings."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from annotation.kinds.screen import Screen
+from annotation.models import Assignment, Judge, ModelCall, Rating
+from annotation.services.dispatching import Dispatcher, Ended
+from annotation.services.leases import held_by
+from annotation.services.ratings import Question, new_rating, question_after
+from judges.provider import Failed, Reply
+from judges.registry import call_key
+from judges.samples import by_vote
+from judges.verdict import Verdict, read_verdict
+
+SEATS_A_LOAD = 32
+MOST_OPEN = 2000
+
+
+@dataclass
+class _Asked:
+    question: Question
+    keys: list[str]  # one for each sample
+    ended: Ended = field(default_factory=dict)
+
+
+def free_seats(judge: Judge) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(study=judge.rater.study_id, pool=judge.rater.pool, state=Assignment.State.FREE)
+
+
+def verdict_of(judge: Judge, replies: Sequence[Reply], screen: Screen) -> Verdict:
+    quoted, reasoning = [passage.text for passage in screen.passages], judge.settings.reasoning
+    verdicts = [read_verdict(reply, screen.options, reasoning=reasoning, quoted=quoted) for reply in replies]
+    return by_vote(verdicts, screen.options)
+
+
+class Questions:
+    """One pass over the judge's free seats, a few at a time."""
+
+    def __init__(self, judge: Judge, worker: str, dispatcher: Dispatcher) -> None:
+        self.judge, self.task, self.run = judge, judge.rater.study.task, held_by(judge.pk, worker)
+        self.dispatcher, self.provider = dispatcher, dispatcher.provider
+        self.ready: list[_Asked] = []  # all of whose calls have ended
+        self.seats_done = 0
+        self._waiting: dict[str, list[_Asked]] = defaultdict(list)  # screens that are alike share a call
+        self._after: Q | None = Q()  # None once every seat has been loaded
+
+    @property
+    def can_load(self) -> bool:
+        return self._after is not None and len(self._waiting) < MOST_OPEN
+
+    @property
+    def all_answered(self) -> bool:
+        return self._after is None and not self._waiting and not self.ready
+
+    def load(self) -> None:
+        assert self._after is not None
+        free = free_seats(self.judge).filter(self._after).order_by("block", "pk")
+        seats = list(free.select_related("item").defer("item__metadata")[:SEATS_A_LOAD])
+        last = seats[-1] if len(seats) == SEATS_A_LOAD else None
+        self._after = last and Q(block__gte=last.block) & (Q(block__gt=last.block) | Q(pk__gt=last.pk))
+        answers: dict[int, dict[int, str | None]] = defaultdict(dict)
+        for seat_id, step, label in Rating.objects.filter(assignment__in=seats).values_list(
+            "assignment", "step", "label"
+        ):
+            answers[seat_id][step] = label
+        self._ask(question_after(self.task, seat, answers[seat.pk]) for seat in seats)
+
+    def note(self, ended: Ended) -> None:
+        for key, failure in ended.items():
+            for asked in self._waiting.pop(key):
+                asked.ended[key] = failure
+                if len(asked.ended) == len(asked.keys):
+                    self.ready.append(asked)
+
+    def rate(self) -> None:
+        """Replies are read from the store, so a verdict never rests on one that could be lost."""
+        ready, self.ready = self.ready, []
+        keys = {key for asked in ready for key, failure in asked.ended.items() if failure is None}
+        calls = {call.key: call for call in ModelCall.objects.filter(key__in=keys).defer("request", "created_at")}
+        rated = [(asked.question, rating) for asked in ready if (rating := self._rating(asked, calls))]
+        following = self._store(rated)
+        if not self.dispatcher.halt.is_set():
+            self._ask(following)
+
+    def _ask(self, questions: Iterable[Question]) -> None:
+        new = {}
+        for question in questions:
+            screen = self.provider.adapt(question.screen)
+            request = self.provider.request(screen)
+            keys = [call_key(self.provider, request, sample=n) for n in range(self.judge.settings.samples)]
+            asked = _Asked(replace(question, screen=screen), keys)
+            for key in keys:
+                if key not in self._waiting:
+                    new[key] = request
+                self._waiting[key].append(asked)
+        stored = set(ModelCall.objects.filter(key__in=new).values_list("key", flat=True))
+        self.note({key: None for key in new if key in stored})
+        for key, request in new.items():
+            if key not in stored:
+                self.dispatcher.add(key, request)
+
+    def _rating(self, asked: _Asked, calls: Mapping[str, ModelCall]) -> Rating | None:
+        """None when the reply shows that the question must be put differently."""
+        seat, step = asked.question.seat, asked.question.step
+        failure: Failed | None = next(filter(None, asked.ended.values()), None)
+        if failure:
+            return new_rating(self.task, seat, step=step, status=failure.status, detail=failure.detail)
+        samples = [calls[key] for key in asked.keys]
+        replies = [self.provider.read(json.loads(call.reply)) for call in samples]
+        if any(self.dispatcher.learn(reply.quirk) for reply in replies):
+            return None
+        verdict = verdict_of(self.judge, replies, asked.question.screen)
+        seconds = sum(call.seconds for call in samples)
+        return new_rating(self.task, seat, step=step, seconds=seconds, call=samples[0], **vars(verdict))
+
+    @transaction.atomic
+    def _store(self, rated: Sequence[tuple[Question, Rating]]) -> list[Question]:
+        """Gives the questions that follow."""
+        if not self.run.select_for_update().exists():
+            self.dispatcher.halt.set()
+            return []  # taken over; whoever goes on finds the stored calls
+        earlier = Rating.objects.filter(assignment__in=[question.seat.pk for question, _ in rated])
+        counts = dict(earlier.values_list("assignment").annotate(Count("pk")))
+        # A count differs where a restart has reopened an earlier step. The next pass takes that seat.
+        rated = [(asked, rating) for asked, rating in rated if counts.get(asked.seat.pk, 0) == len(asked.answers)]
+        Rating.objects.bulk_create(rating for _, rating in rated)
+        following, done = [], []
+        for question, rating in rated:
+            seat, answers = question.seat, {**question.answers, question.step: rating.label}
+            if self.task.next_step(seat.item.content, answers) is None:
+                done.append(seat.pk)
+            else:
+                following.append(question_after(self.task, seat, answers))
+        Assignment.objects.filter(pk__in=done).update(state=Assignment.State.DONE)
+        self.seats_done += len(done)
+        return following

@@ -1,0 +1,81 @@
+"""Who holds a judge's run. One worker does at a time, and loses it by dying or falling silent."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import Error, connection
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Judge
+from annotation.services.presence import has_died, new_worker_id
+
+HEARTBEAT = timedelta(seconds=1)
+# How long a holder on another machine may be silent before it is taken over: by a background worker, and by a
+# user who runs the command again, most likely because they killed the holder.
+WORKERS_PATIENCE = timedelta(seconds=30)
+USERS_PATIENCE = timedelta(seconds=4)
+logger = logging.getLogger(__name__)
+
+
+def held_by(judge_id: int, worker: str) -> QuerySet[Judge]:
+    """The run, if this worker still has it."""
+    return Judge.objects.filter(pk=judge_id, worker=worker)
+
+
+def unattended_judges() -> list[int]:
+    """Runs that were left for any worker, whose worker died, or whose message was lost. The longest waiting first."""
+    return list(_open_to("", WORKERS_PATIENCE).order_by("heartbeat_at").values_list("pk", flat=True))
+
+
+def take_lease(judge_id: int, worker: str, *, patience: timedelta = WORKERS_PATIENCE, new_id: str = "") -> bool:
+    run = _open_to(worker, patience).filter(pk=judge_id)
+    return bool(run.update(worker=new_id or worker, heartbeat_at=timezone.now()))
+
+
+def redeem_message(judge_id: int, worker: str) -> str | None:
+    """Take the run under a new id, so that a second copy of a wake-up message finds it held."""
+    fresh = new_worker_id()
+    return fresh if take_lease(judge_id, worker, new_id=fresh) else None
+
+
+def take_over(judge_id: int, worker: str) -> bool:
+    """For a waiting command: take the run from another holder that has died or gone quiet."""
+    open_to_it = _open_to(worker, USERS_PATIENCE).filter(pk=judge_id).exclude(worker=worker)
+    return open_to_it.exists() and take_lease(judge_id, worker, patience=USERS_PATIENCE)
+
+
+def deserted(patience: timedelta = WORKERS_PATIENCE) -> Q:
+    """Of judges whose holder is gone."""
+    dead = filter(has_died, Judge.objects.exclude(worker="").values_list("worker", flat=True))
+    return Q(worker__in=["", *dead]) | Q(heartbeat_at__lte=timezone.now() - patience)
+
+
+def _open_to(worker: str, patience: timedelta) -> QuerySet[Judge]:
+    return Judge.objects.filter(deserted(patience) | Q(worker=worker), state=Judge.State.RUNNING)
+
+
+@contextmanager
+def keeping_lease(judge_id: int, worker: str) -> Iterator[None]:
+    """Show that the worker is alive."""
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(HEARTBEAT.total_seconds()):
+            try:
+                held_by(judge_id, worker).update(heartbeat_at=timezone.now())
+            except Error as error:
+                logger.warning("Could not renew a judge's lease: %s", error)
+                connection.close()
+        connection.close()
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        done.set()
+        heart.join()
