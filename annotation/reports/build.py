@@ -72,7 +72,9 @@ def build_report(
         for name, judge in report["judges"].items():
             judge["statuses"] = statuses(frame, (pl.col("kind") == "model") & (pl.col("rater") == name))
     for name, run in design.judges.items():
-        report["judges"][name] = asdict(run) | report["judges"][name]
+        report["judges"][name] = {"model": run.model, "state": run.state, "note": run.note} | report["judges"][name]
+        if run.setup:
+            report.setdefault("setups", {})[name] = asdict(run.setup)
     if design.quality:
         report["quality"] = quality(design.quality, seed=seed)
     plain: dict[str, Any] = _plain(report)

@@ -31,7 +31,8 @@ def _about_judge(report: Data, name: str) -> Iterator[str]:
     failed, total = sum(failures.values()), sum(judge["statuses"].values())
     flattered = " If those were the hard ones, its figures flatter it."
     if judge["state"] != "finished":
-        yield f"{subject} is {judge['state']}, so its figures cover only part of the study. {judge['note']}".strip()
+        state = "was cancelled" if judge["state"] == "cancelled" else f"is {judge['state']}"
+        yield f"{subject} {state}, so its figures cover only part of the study. {judge['note']}".strip()
     if failed:
         yield (
             f"{subject} gave no label in {failed:,} of {total:,} ratings ({listed_statuses(failures)}). "

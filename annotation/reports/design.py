@@ -7,10 +7,31 @@ from annotation.kinds.base import Kind
 
 
 @dataclass(frozen=True)
+class JudgeSetup:
+    """How a judge was asked, without the prompt's own words."""
+
+    probabilities: str | None  # their method, a key of setups.SOURCES; None before any answer
+    fingerprint: str
+    template: bool
+    rubric: bool
+    examples: int
+    reasoning: bool
+    samples: int
+    temperature: float | None  # None where none was sent
+    max_tokens: int | None
+    int8: bool
+    quirks: list[str]
+    members: list[str]  # of a panel
+    spent: float | None  # in US dollars; None without a price
+    unconfirmed: float | None  # the most that calls with no usage report can have added
+
+
+@dataclass(frozen=True)
 class JudgeRun:
     model: str | None  # None for a judge that was run elsewhere
     state: str
     note: str = ""
+    setup: JudgeSetup | None = None
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,19 @@ from typing import Any
 
 from annotation.formats.ratings_table import NUMBER
 from annotation.formats.text import counted
-from annotation.reports.phrases import Data, consensus_of, is_ordered, is_paired, joined, overlap, quoted, unit_of
+from annotation.reports.phrases import (
+    Data,
+    calibrated,
+    consensus_of,
+    is_ordered,
+    is_paired,
+    joined,
+    overlap,
+    quoted,
+    unit_of,
+)
 from annotation.reports.procedure import comparisons, recruitment
+from annotation.reports.setups import in_methods
 from annotation.reports.simulated import NO_RESULTS, in_voice, is_simulated
 from annotation.stats.alt_test import MIN_ITEMS
 from annotation.stats.bootstrap import MAX_GROUPS
@@ -41,6 +52,8 @@ REFERENCES = {
     "Statistics, 6(2), 65–70.",
     "Krippendorff, 2004": "Krippendorff, K. (2004). Content Analysis: An Introduction to Its Methodology (2nd ed.). "
     "Sage.",
+    "Platt, 1999": "Platt, J. C. (1999). Probabilistic outputs for support vector machines and comparisons to "
+    "regularized likelihood methods. In Advances in Large Margin Classifiers, 61–74. MIT Press.",
     "Shrout and Fleiss, 1979": "Shrout, P. E., and Fleiss, J. L. (1979). Intraclass correlations: Uses in assessing "
     "rater reliability. Psychological Bulletin, 86(2), 420–428.",
     "Wilson, 1927": "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. "
@@ -95,6 +108,7 @@ def _against_people(report: Data, judges: Data) -> Iterator[str]:
     unit, ones, voting = unit_of(report), list(judges.values()), report["settings"]["consensus"] == "plurality"
     subject = f"The judges {joined(names)} were each" if len(names) > 1 else f"The judge {names[0]} was"
     yield f"{subject} compared with people on the {unit}s that both had labelled."
+    yield from in_methods(report, list(judges))
     if not all(one["continuous"] for one in ones):
         scores = ["Accuracy", *["kappa (Cohen, 1960)"] * any(_has(one, "kappa") for one in ones)]
         scores += ["weighted kappa (Cohen, 1968)"] * any(_has(one, "linear_kappa") for one in ones)
@@ -108,6 +122,7 @@ def _against_people(report: Data, judges: Data) -> Iterator[str]:
         yield f"Correlations{' and distances' * is_ordered(report)} are with people's mean rating{scored}."
     if twice := [name for name, one in judges.items() if _has(one, "order_consistency")]:
         yield f"Each pair was shown to {joined(twice)} in both orders, which were averaged before choosing a label."
+    yield from _calibration(report, ones)
     if any(_has(one["leave_one_out"]["accuracy"], "gap") for one in ones):
         yield (
             "As a ceiling, each person was left out in turn, and both that person and the judge were scored "
@@ -126,6 +141,19 @@ def _against_people(report: Data, judges: Data) -> Iterator[str]:
             "clusters, Student's t where people rated under 100 of them, and an allowance for unseen errors where the "
             "judge made under 20."
         )
+
+
+def _calibration(report: Data, judges: list[Data]) -> Iterator[str]:
+    if not (found := next(filter(None, map(calibrated, judges)), None)):
+        return
+    offsets = "an offset for choosing neither side" if is_paired(report) else "an offset for each label"
+    by_step = ", overall and at each step" * ("commonest_by_step" in found["baselines"])
+    yield (
+        f"For the figures called calibrated, a judge's log-probabilities were given one slope and {offsets}, fitted to "
+        f"{consensus_of(report)} with smoothed targets (Platt, 1999). The fit was cross-fitted over {found['folds']} "
+        f"random folds of whole clusters, as was the baseline of the commonest label{by_step}; the fits were held "
+        "fixed in resampling. All other figures are of the raw judge."
+    )
 
 
 def _intervals(report: Data) -> Iterator[str]:

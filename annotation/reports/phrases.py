@@ -137,5 +137,11 @@ def overlap(judge: Data) -> int:
     return int(judge["compared"] + judge["ties_left_out"])
 
 
+def calibrated(judge: Data) -> Data | None:
+    """Its calibrated figures, if it has any."""
+    found: Data = judge.get("calibrated", {})
+    return found if "fitted" in found else None
+
+
 def listed_statuses(statuses: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in statuses.items()) or "none yet"

@@ -8,6 +8,7 @@ from annotation.reports.phrases import (
     Answer,
     Data,
     beyond_chance,
+    calibrated,
     consensus_of,
     direction,
     in_points,
@@ -45,7 +46,9 @@ def _stand_in(report: Data, name: str) -> Answer:
         labelled = counted(judge["labelled"], unit)
         return Answer(f"{name}: not known.", f"It labelled {labelled}, with none yet to compare with people.")
     verdict, result = _alt_test_verdict(report, name)
-    return Answer(f"{name}: {verdict}.", " ".join([result, *_closeness(report, judge, unit)]))
+    return Answer(
+        f"{name}: {verdict}.", " ".join([result, *_closeness(report, judge, unit), *_once_calibrated(judge, unit)])
+    )
 
 
 def _alt_test_verdict(report: Data, name: str) -> tuple[str, str]:
@@ -110,6 +113,18 @@ def _closeness(report: Data, judge: Data, unit: str) -> Iterator[str]:
     if (hits := left_out["accuracy"])["gap"]["value"] is not None:
         person, model = (number(hits[who]["value"], percent=True) for who in ("people", "judge"))
         yield f"Where the rest are not tied, a left-out person matches them on {person} and the judge on {model}."
+
+
+def _once_calibrated(judge: Data, unit: str) -> Iterator[str]:
+    """Only where it is shown to help, and beside the best rule that reads nothing."""
+    if not (found := calibrated(judge)) or direction(found["change"]["accuracy"]) < 1:
+        return
+    rule = max(found["baselines"].values(), key=lambda one: one["accuracy"]["value"])
+    lead = "which beats" if direction(rule["lead"]["accuracy"]) > 0 else "which is not shown to beat"
+    yield (
+        f"Calibrated on other {unit}s, its accuracy is {with_interval(found['fitted']['accuracy'], percent=True)}, "
+        f"{lead} the {value_of(rule['accuracy'], percent=True)} that can be had without reading."
+    )
 
 
 def _best_judge(report: Data) -> Iterator[Answer]:

@@ -11,13 +11,14 @@ from annotation.formats.ratings_frame import frame_of, without_excluded
 from annotation.formats.text import counted
 from annotation.kinds.pair import Pair
 from annotation.kinds.scale import Scale
-from annotation.models import Assignment, Judge, Rater, Study
+from annotation.models import Assignment, Rater, Study
 from annotation.models.rater import IMPORTED
 from annotation.reports.background import QUESTION_FIELD, VAGUE_WEIGHT, WEIGHT_FIELDS, Background, Texts, unmatched
 from annotation.reports.build import build_report
-from annotation.reports.design import Design, JudgeRun
+from annotation.reports.design import Design
 from annotation.reports.options import Options
 from annotation.services.exporting import rating_rows
+from annotation.services.judge_setups import judge_runs
 from annotation.services.report_facts import exclusion_reasons, quality_of, with_own_fields
 
 
@@ -33,7 +34,6 @@ def study_report(
     there is no length bias, and disagreements are listed by id alone."""
     settings, frame = study.settings, frame_of(rating_rows(study), study.task.labels)
     imported = set(study.raters.filter(pool=IMPORTED).values_list("name", flat=True))
-    judges = Judge.objects.filter(rater__study=study).select_related("rater").order_by("pk")
     raters = None if raters is None else _by_pseudonym(study, raters)
     kept = without_excluded(frame)
     design = Design(
@@ -43,7 +43,7 @@ def study_report(
         task=study.task,
         items=study.item_count,
         raters_per_item=settings.raters_per_item,
-        judges={judge.rater.name: JudgeRun(judge.model, judge.state, judge.note) for judge in judges},
+        judges=judge_runs(study, frame),
         notes=[*unmatched(kept, raters, "rater"), *_imported(kept, imported), *_surplus(study)],
         quotas={quota.group: quota.raters_per_item for quota in settings.quotas},
         imported=imported,

@@ -17,16 +17,21 @@ def calibration(probabilities: Floats, given: Ints, due: Ints, clusters: Ints, *
     rows = np.arange(len(given))
     confidence, right = probabilities[rows, given], (given == due).astype(np.float64)
     bins = np.minimum((confidence * BINS).round(9).astype(np.int64), BINS - 1)
-    squared = (probabilities**2).sum(axis=1) - 2 * probabilities[rows, due] + 1
     how: dict[str, Any] = {"seed": seed, "if_undefined": NO_PROBABILITIES}
     accuracies = shares(right, np.ones(len(rows)), bins, BINS, clusters, seed=seed)
     by_bin = zip(summed(bins, confidence, BINS), accuracies, strict=True)
     return {
         "overconfidence": mean(confidence - right, clusters, **how),
         "expected_error": _expected_error(confidence - right, bins, clusters, seed),
-        "brier": mean(squared, clusters, **how),
+        "brier": mean(squared_errors(probabilities, due), clusters, **how),
         "bins": [{"confidence": rounded(total / hits.n), "accuracy": hits} for total, hits in by_bin if hits.n],
     }
+
+
+def squared_errors(probabilities: Floats, due: Ints) -> Floats:
+    """Each unit's part of the Brier score."""
+    errors: Floats = (probabilities**2).sum(axis=1) - 2 * probabilities[np.arange(len(due)), due] + 1
+    return errors
 
 
 def _expected_error(gaps: Floats, bins: Ints, clusters: Ints, seed: int) -> Estimate:

@@ -23,17 +23,20 @@ print(krippendorff.alpha(reliability_data=matrix, level_of_measurement="nominal"
 """
 
 
-def simulate(path, items, *, scores=False, judge=False):
-    """With a judge, it gives one of each item's five labels."""
+def simulate(path, items, *, scores=False, judge=False, sure=False):
+    """With a judge, it gives one of each item's five labels; if `sure`, with probabilities."""
     rng = np.random.default_rng(0)
     hidden = np.repeat(rng.normal(size=items), EACH) + rng.normal(size=items * EACH) * 0.5
     raters = (rng.integers(RATERS, size=(items, 1)) + rng.integers(1, 400, size=(items, EACH)).cumsum(axis=1)) % RATERS
     model = pl.Series(np.tile(np.arange(EACH) == 0, items) & judge)
+    nearness = np.exp(-2 * (3 + hidden[:, None] - np.arange(1, 6)) ** 2)
+    shares = (nearness / nearness.sum(axis=1, keepdims=True)).round(6).T if sure else ()
     pl.select(
         item="item-" + pl.Series(np.repeat(np.arange(items), EACH)).cast(pl.String),
         rater=pl.when(model).then(pl.lit("judge")).otherwise("rater-" + pl.Series(raters.ravel()).cast(pl.String)),
         kind=pl.when(model).then(pl.lit("model")).otherwise(pl.lit("human")),
         label=pl.Series((50 + 8 * hidden).round(6) if scores else np.clip(np.rint(3 + hidden), 1, 5).astype(int)),
+        **{f"p_{n}": pl.when(model).then(pl.Series(column)) for n, column in enumerate(shares, 1)},
     ).sample(fraction=1, shuffle=True, seed=0).write_csv(path)
 
 
@@ -54,6 +57,7 @@ def main():
         ("Nominal", ITEMS, {}, ()),
         ("Nominal, ten times the labels", 10 * ITEMS, {}, ()),
         ("Nominal, with a judge", ITEMS, {"judge": True}, ()),
+        ("Nominal, with a judge to calibrate", ITEMS, {"judge": True, "sure": True}, ()),
         ("Ordinal, with a judge, as HTML", ITEMS, {"judge": True}, ("--level", "ordinal", "--format", "html")),
         ("Continuous, interval", ITEMS, {"scores": True}, ("--level", "interval")),
         ("Continuous, ratio", ITEMS, {"scores": True}, ("--level", "ratio")),

@@ -64,6 +64,18 @@ def pairs_in_both_orders(seed, items):
     return table(*rows, columns=columns), table(*texts, columns=("id", "response_a", "response_b"))
 
 
+def with_probabilities(probabilities, due, clusters=None):
+    """One person's labels, by number, and a judge's probabilities, units by labels."""
+    items = pl.DataFrame({"item": range(len(due)), "cluster": clusters}).select(pl.all().cast(pl.String).str.zfill(5))
+    shares = {f"p_c{n}": column for n, column in enumerate(probabilities.T)}
+
+    def rows(rater, kind, labels):
+        return items.with_columns(rater=pl.lit(rater), kind=pl.lit(kind), label="c" + pl.Series(labels).cast(pl.String))
+
+    judge = rows("j", "model", probabilities.argmax(axis=1)).with_columns(**shares)
+    return pl.concat([rows("r", "human", due), judge], how="diagonal")
+
+
 def leaves(value, path=()):
     """Every plain value in a report, by its path."""
     if isinstance(value, dict | list):

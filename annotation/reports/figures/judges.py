@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from annotation.reports.figures.calibrated import on_probabilities
 from annotation.reports.figures.people import CONTINUOUS, by_label, statuses
 from annotation.reports.labels import Labels
 from annotation.reports.units import NEUTRAL, Judged, Units
 from annotation.stats import comparison, votes
 from annotation.stats.bootstrap import shares
-from annotation.stats.calibration import calibration
 from annotation.stats.comparison import Measure, Paired
 from annotation.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 
@@ -83,9 +83,7 @@ def details(units: Units, name: str, judged: Judged, *, seed: int) -> dict[str, 
         found["label_counts"] = by_label(units, judged.labels[judged.labelled])
         found["confusion"] = _confusion(units, people, judge)
         found["by_label"] = _by_label(units, judge, people, np.ones(len(judge)), clusters, seed)
-    if judged.probabilities is not None and (sure := judged.with_probabilities[compared]).any():
-        probabilities = judged.probabilities[compared][sure]
-        found["calibration"] = calibration(probabilities, judge[sure], people[sure], clusters[sure], seed=seed)
+    found |= on_probabilities(units, judged, seed=seed)
     if units.labels.paired and (decided & ~judged.labelled).any():
         filled = (np.where(judged.labelled, judged.labels, NEUTRAL)[decided], units.winners[decided])
         found["missing_as_tie"] = {

@@ -80,18 +80,16 @@ def scatter_plot(report: Data, judge: Data) -> Plot:
     )
 
 
-def calibration_plot(report: Data, judge: Data) -> Plot:
+def calibration_plot(report: Data, bins: Sequence[Data], caption: str) -> Plot:
     axis, points = Axis(0, 1, percent=True), []
-    for one in judge["calibration"]["bins"]:
+    for one in bins:
         hits, sure = one["accuracy"], one["confidence"]
         span = (_at(axis, sure, hits["low"])[1], _at(axis, sure, hits["high"])[1])
         title = f"{counted(hits['n'], unit_of(report))}: {sure:.0%} sure, {with_interval(hits, percent=True)} right"
         points.append(Point(*_at(axis, sure, hits["value"]), 4, title, span))
     note = "Bars are 95% intervals. Below the dashed line, the judge is surer than it should be."
     ticks = _ticks(axis, [0, 0.25, 0.5, 0.75, 1])
-    return Plot(
-        "Calibration", note, "The judge's probability for its label", "How often it was people's", ticks, points
-    )
+    return Plot(caption, note, "The judge's probability for its label", "How often it was people's", ticks, points)
 
 
 def _at(axis: Axis, x: float, y: float) -> tuple[float, float]:

@@ -60,7 +60,7 @@ def _parts(report: Data) -> Iterator[tuple[str, Iterable[Block]]]:
     for field, slices in report["slices"].items():
         yield f"By {field}", _slices(report, field, slices)
     for name, judge in judges.items():
-        yield f"Judge: {name}", on_judges.one_judge(report, judge, unit)
+        yield f"Judge: {name}", [*on_judges.introduction(report, name), *on_judges.one_judge(report, judge, unit)]
     if "sensitivity" in report["humans"]:
         yield "Step by step", _steps(report)
     if apart := report.get("counterfactual"):

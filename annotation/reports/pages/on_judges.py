@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from annotation.formats.text import counted
-from annotation.reports.pages import charts, tables
+from annotation.reports.pages import charts, on_calibration, on_setups, tables
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.glossary import TERMS
 from annotation.reports.phrases import (
     Data,
+    calibrated,
     consensus_of,
     is_ordered,
     is_paired,
@@ -18,6 +19,7 @@ from annotation.reports.phrases import (
     unit_of,
     with_interval,
 )
+from annotation.reports.setups import setup_of, source
 
 MAX_MATRIX = 16
 MAX_LABELS = 30
@@ -57,6 +59,16 @@ def side_by_side(report: Data) -> Iterator[Block]:
         "pp is percentage points."
     )
     yield Table("Differences between judges", ["Judges", *(TERMS[key].name for key in keys), "n"], rows, note)
+    yield on_calibration.each_judge(report)
+    yield on_setups.how_asked(report)
+
+
+def introduction(report: Data, name: str) -> Iterator[Block]:
+    """Where there are several judges, their table stands in `side_by_side`."""
+    if (setup := setup_of(report, name)) and setup["probabilities"]:
+        yield Paragraph(f"Its probabilities {source(setup)}.")
+    if len(report["judges"]) == 1:
+        yield on_setups.how_asked(report)
 
 
 def one_judge(report: Data, judge: Data, unit: str) -> Iterator[Block]:
@@ -71,14 +83,13 @@ def one_judge(report: Data, judge: Data, unit: str) -> Iterator[Block]:
     yield from _ceiling(report, judge, keys, unit)
     yield from _alt_test(judge["alt_test"], unit)
     yield from _combined(judge["ppi"], unit, paired=is_paired(report))
-    if "calibration" in judge:
-        yield tables.figures("The judge's probabilities", judge["calibration"], TERMS)
+    yield from on_calibration.probabilities(report, judge, unit)
     if judge["compared"] and not judge["continuous"]:
         yield from _by_label(judge, unit)
     if judge["scatter"]:
         yield charts.scatter_plot(report, judge)
-    if "calibration" in judge:
-        yield charts.calibration_plot(report, judge)
+    if "calibration" in judge and not calibrated(judge):
+        yield charts.calibration_plot(report, judge["calibration"]["bins"], "Calibration")
     if judge["disagreements"]:
         examples = [_example(one, stepwise=study["stepwise"]) for one in judge["disagreements"]]
         yield Examples("Where the judge and people most disagree", examples)
