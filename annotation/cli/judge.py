@@ -37,8 +37,8 @@ def judge(
     """Run or resume a judge on a study, and wait for it. Ctrl-C pauses the run."""
     start_django()
     from annotation.services.judge_choice import Choice, start_chosen
-    from annotation.services.judges import new_worker_id
     from annotation.services.launching import find_study
+    from annotation.services.presence import new_worker_id
 
     asking = {"reasoning": reasoning, "samples": samples, "temperature": temperature, "max_tokens": max_tokens}
     settings = options.chosen_settings(prompt, template, rubric, examples, **asking, int8=int8)

@@ -60,7 +60,7 @@ def resume(
     """Go on with a judge under its stored settings, asking again where calls failed, and wait for it."""
     run = _find(slug, name)
     from annotation.services.judge_control import resume_with
-    from annotation.services.judges import new_worker_id
+    from annotation.services.presence import new_worker_id
 
     limits = options.chosen_limits(price, budget, concurrency, per_minute, timeout)
     worker = new_worker_id()

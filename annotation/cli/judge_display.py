@@ -64,7 +64,7 @@ class _Display:
         self.said, self.logged = {""}, time.monotonic()
 
     def show(self, now: "JudgeProgress") -> None:
-        from annotation.services.judges import unattended_judges
+        from annotation.services.leases import unattended_judges
 
         if now.state != "running":
             return

@@ -28,7 +28,7 @@ def _load(text: str, metavar: str) -> Any:
 
 
 JudgeName = Annotated[str, typer.Argument(metavar="JUDGE", help="The judge's name, as `blindpanel judges` lists it.")]
-PromptFile = Annotated[Path | None, _asking("The settings below, in one file. Options go before it.", metavar="TOML")]
+PromptFile = Annotated[Path | None, _asking("The settings below, in one file. Options override it.", metavar="TOML")]
 TemplateFile = Annotated[Path | None, _asking("Your own wording of the prompt.", metavar="FILE")]
 RubricFile = Annotated[Path | None, _asking("What to judge by.", metavar="FILE")]
 ExamplesFile = Annotated[Path | None, _asking("JSONL or CSV: text, answer and perhaps reasoning.", metavar="FILE")]

@@ -90,8 +90,8 @@ def _driver(run: "Judge", worker: str, interrupt: _Interrupt) -> Callable[[], bo
     """What to do between looks at the progress. It gives False when there was nothing to do."""
     from django.conf import settings
 
-    from annotation.services.judges import take_over
     from annotation.services.judging import work_batch
+    from annotation.services.leases import take_over
     from judges.registry import provider_for
 
     def work_here() -> bool:

@@ -11,7 +11,8 @@ from annotation.models import Assignment, ItemPart, Judge, Rater, Rating, Study
 from annotation.models.judge import PANEL
 from annotation.models.rater import IMPORTED, group_of
 from annotation.services.judge_choice import is_free
-from annotation.services.judges import RETRIED, WORKERS_PATIENCE
+from annotation.services.judges import RETRIED
+from annotation.services.leases import WORKERS_PATIENCE
 
 State = Assignment.State
 
