@@ -9,9 +9,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from annotation.errors import UserError
 from annotation.kinds.screen import Screen
-from judges.prompts import brief_prompt
-from judges.provider import Failed, Finished, JudgeUnavailable, Reply, Request, Token
+from judges.prompts import brief_prompt, chat_prompt
+from judges.provider import Failed, Finished, JudgeUnavailable, Reply, Request, Setup, Token, Usage
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -27,6 +28,7 @@ TOP_TOKENS = 40
 ONE_TOKEN_CODES = tuple("ABCDEFGHIJKLMNOPQRSTUVWZ123456789")
 # The vocabulary is for a few European languages, and reads anything else as one "unknown" token.
 MAX_UNKNOWN_SHARE = 0.25
+SETTINGS = ("template", "rubric", "examples")  # those that it can honour
 
 _loading = threading.Lock()
 
@@ -35,6 +37,14 @@ class Embedded:
     endpoint = f"embedded:{REPOSITORY}@{REVISION}"
     batch_size = 8
     remote = False
+
+    def __init__(self, setup: Setup = Setup()) -> None:
+        self.settings = setup.settings
+        if others := [f"--{name.replace('_', '-')}" for name in self.settings.stored() if name not in SETTINGS]:
+            raise UserError(
+                f"The embedded judge reads its verdict from one token's probabilities, so it takes no "
+                f"{' or '.join(others)}. Leave that out, or use another model, such as hf/NAME."
+            )
 
     def setup_note(self) -> str:
         return "" if _cached_folder() else f"Downloading {REPOSITORY} (1 GB, first use only)."
@@ -51,7 +61,11 @@ class Embedded:
 
     def request(self, screen: Screen) -> Request:
         texts = [passage.text for passage in screen.passages]
-        return {"prompt": brief_prompt(screen), "texts": texts}
+        own = self.settings.template or self.settings.rubric or self.settings.examples
+        return {"prompt": chat_prompt(screen, self.settings) if own else brief_prompt(screen), "texts": texts}
+
+    def ceiling(self, request: Request) -> Usage:
+        return Usage(MAX_TOKENS, 1)
 
     def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:
         with _loading:
@@ -77,7 +91,7 @@ class Embedded:
     def read(self, raw: Mapping[str, Any]) -> Reply:
         alternatives = tuple((text, logprob) for text, logprob in raw["top_logprobs"])
         text = alternatives[0][0]
-        return Reply(text, tokens=(Token(text, alternatives),))
+        return Reply(text, tokens=(Token(text, alternatives),), usage=Usage(raw["input_tokens"], 1))
 
 
 def _is_unreadable(tokenizer: "Tokenizer", text: str) -> bool:
