@@ -5,6 +5,7 @@ import json
 
 from annotation.conf import is_plain_web_address
 from annotation.errors import UserError
+from judges.anthropic_messages import ANTHROPIC_URL, AnthropicMessages
 from judges.embedded import Embedded
 from judges.openai_chat import OPENAI_URL, OpenAIChat
 from judges.provider import Provider, Request, Setup
@@ -15,12 +16,20 @@ def provider_for(model: str, base_url: str = "", setup: Setup = Setup()) -> Prov
     if model == "embedded":
         if base_url:
             raise UserError("The embedded judge runs on this machine, so it takes no --base-url.")
-        return Embedded()
-    if family != "openai" or not name or not name.isprintable() or len(model) > 200:
-        raise UserError(f"Unknown model {model!r}. Use 'embedded', or 'openai/NAME' for any compatible server.")
+        return Embedded(setup)
+    if family not in ("openai", "anthropic") or not name or not name.isprintable() or len(model) > 200:
+        raise UserError(
+            f"Unknown model {model!r}. Use 'embedded', 'anthropic/NAME', 'hf/NAME', "
+            "or 'openai/NAME' for any compatible server."
+        )
+    if setup.settings.int8:
+        raise UserError("Only the embedded judge has an int8 mode.")
     if base_url and not is_plain_web_address(base_url):
         raise UserError("--base-url must look like http://127.0.0.1:8080/v1, with no key or password in it.")
-    return OpenAIChat(name, base_url.rstrip("/") or OPENAI_URL)
+    if family == "anthropic":
+        # Its client adds the /v1 that OpenAI's expects to be given.
+        return AnthropicMessages(name, base_url.rstrip("/").removesuffix("/v1") or ANTHROPIC_URL, setup)
+    return OpenAIChat(name, base_url.rstrip("/") or OPENAI_URL, setup)
 
 
 def call_key(provider: Provider, request: Request, *, sample: int = 0) -> str:
