@@ -26,6 +26,12 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Usage:
+    input_tokens: int
+    output_tokens: int  # hidden reasoning included
+
+
+@dataclass(frozen=True)
 class Finished:
     """The provider's reply, untouched. It is stored before it is read."""
 
@@ -39,6 +45,7 @@ class Failed:
 
     status: Literal["error", "too_long", "refused"]
     detail: str
+    usage: Usage | None = None  # if it was billed all the same
 
 
 @dataclass(frozen=True)
@@ -66,12 +73,6 @@ Outcome = Finished | Failed | Passing | Unsupported
 class Token:
     text: str
     alternatives: tuple[tuple[str, float], ...]  # the likeliest tokens here, with log-probabilities
-
-
-@dataclass(frozen=True)
-class Usage:
-    input_tokens: int
-    output_tokens: int  # hidden reasoning included
 
 
 @dataclass(frozen=True)

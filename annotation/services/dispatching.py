@@ -160,7 +160,7 @@ class Dispatcher:
                 if not self.learn(outcome.quirk):
                     ended[call.key] = Failed("error", outcome.detail)
             case Failed():
-                ended[call.key] = outcome
+                landing, ended[call.key] = Landing(call, usage=outcome.usage), outcome
             case Exception():
                 landing = Landing(call, maybe_billed=not isinstance(outcome, JudgeUnavailable))
                 self._stop_for(outcome)

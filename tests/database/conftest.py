@@ -15,6 +15,7 @@ from annotation.services.exporting import Selection, ratings_table
 from annotation.services.judges import start_judge
 from annotation.services.judging import work_batch
 from annotation.services.launching import launch_study
+from judges import backoff
 from tests.support.raters import SimulatedRater
 from tests.support.studies import write_study
 
@@ -22,6 +23,11 @@ from tests.support.studies import write_study
 @pytest.fixture(autouse=True)
 def _database(transactional_db):
     pass
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(backoff, "FIRST_WAIT", 0.01)
 
 
 @pytest.fixture
@@ -49,8 +55,8 @@ def exported():
 def judge(fake_openai, transactional_db):
     """Runs a judge until it finishes or pauses."""
 
-    def judge(study, *, model="openai/fake", base_url=fake_openai.url, name=None):
-        run = start_judge(study, model, base_url=base_url, name=name)
+    def judge(study, *, model="openai/fake", base_url=fake_openai.url, **options):
+        run = start_judge(study, model, base_url=base_url, **options)
         while work_batch(run.pk, "tester"):
             pass
         run.refresh_from_db()

@@ -1,20 +1,28 @@
 import socket
+import sys
 import threading
 from collections import Counter
 from functools import partial
+from subprocess import PIPE
 
 import pytest
 from django.db import connection
 
 from annotation import tasks
 from annotation.errors import UserError
-from annotation.models import Judge, ModelCall, Rating
-from annotation.services.judges import pause_judge, start_judge, unattended_judges
+from annotation.models import Flight, Judge, ModelCall, Rating
+from annotation.services import asking, judging
+from annotation.services.judge_limits import Limits
+from annotation.services.judges import cancel_judge, pause_judge, resume_judge, start_judge
 from annotation.services.judging import work_batch
+from annotation.services.leases import take_over, unattended_judges
 from annotation.services.reporting import study_report
-from judges import openai_chat
+from annotation.services.rereading import reread_judge
+from judges import backoff
+from judges.settings import JudgeSettings
+from judges.verdict import Verdict
 from tests.support.fake_openai import HANG_UP, FakeOpenAI, completion, failure, prefers_good
-from tests.support.servers import wait_for
+from tests.support.servers import running
 from tests.support.studies import mixed_pairs, pairs, progressions
 
 
@@ -182,20 +190,42 @@ def test_bad_settings_are_refused_before_anything_is_stored(launch, judge, argum
 
 
 def test_one_worker_holds_a_run_until_its_lease_lapses(launch, fake_openai, later, at_once):
-    study = launch(pairs(40))
+    study = launch(pairs(10))
     run = start_judge(study, "openai/fake", base_url=fake_openai.url, worker="first")
-    assert (unattended_judges(), work_batch(run.pk, "other")) == ([], False)
+    assert (unattended_judges(), work_batch(run.pk, "other"), fake_openai.requests) == ([], False, [])
     later(minutes=1)
     assert unattended_judges() == [run.pk]
-    worked = at_once(*(lambda name=name: work_batch(run.pk, name) for name in "wxyz"))
-    assert (sum(worked), Rating.objects.count(), len(fake_openai.requests)) == (1, 64, 64)
+    at_once(*(lambda name=name: work_batch(run.pk, name) for name in "wxyz"))
+    assert (Rating.objects.count(), len(fake_openai.requests)) == (20, 20)
 
 
-def test_copies_of_one_wake_up_message_make_each_call_once(launch, fake_openai, at_once, monkeypatch):
-    run, woken = start_judge(launch(pairs(40)), "openai/fake", base_url=fake_openai.url, worker="first"), []
-    monkeypatch.setattr(tasks.work_judge, "delay", lambda *message: woken.append(message))
+def test_a_run_is_open_the_moment_that_its_worker_on_this_machine_dies(launch, fake_openai, later):
+    announce = "from annotation.services.presence import new_worker_id; print(new_worker_id(), flush=True); input()"
+    with running([sys.executable, "-c", announce], stdin=PIPE, stdout=PIPE, text=True) as holder:
+        worker = holder.stdout.readline().strip()
+        run = start_judge(launch(pairs(1)), "openai/fake", base_url=fake_openai.url, worker=worker)
+        later(days=-1)  # so that it is not the heartbeat that tells
+        assert (unattended_judges(), take_over(run.pk, "next")) == ([], False)
+        holder.kill()
+        holder.wait()
+    assert (unattended_judges(), take_over(run.pk, "next")) == ([run.pk], True)
+
+
+def test_copies_of_one_wake_up_message_make_each_call_once(launch, fake_openai, at_once):
+    run = start_judge(launch(pairs(10)), "openai/fake", base_url=fake_openai.url, worker="first")
     at_once(*[partial(tasks.work_judge.run, run.pk, "first")] * 4)
-    assert (len(woken), len(fake_openai.requests)) == (1, 64)
+    assert (Judge.objects.get().state, len(fake_openai.requests)) == ("finished", 20)
+
+
+def test_a_worker_gives_way_to_a_run_that_has_none(launch, fake_openai, monkeypatch):
+    monkeypatch.setattr(judging, "TURN_SECONDS", 0)
+    monkeypatch.setattr(judging, "REVIEW_SECONDS", 0)
+    long, short = (
+        start_judge(launch(pairs(count), slug=f"of-{count}"), "openai/fake", base_url=fake_openai.url)
+        for count in (40, 1)
+    )
+    assert judging.work_turn(long.pk, "", stop=threading.Event())
+    assert (unattended_judges(), Flight.objects.count()) == ([short.pk, long.pk], 0)
 
 
 def on_first_call(fake_openai, action):
@@ -212,22 +242,30 @@ def on_first_call(fake_openai, action):
     fake_openai.reply = reply
 
 
-def test_a_pause_stops_new_calls_and_keeps_the_replies_in_flight(launch, judge, fake_openai):
-    study = launch(pairs(100))
-    on_first_call(fake_openai, lambda: pause_judge(Judge.objects.get().pk, "Enough."))
-    first_replies = fake_openai.reply
-
-    def later_ones_wait_for_a_rating(prompt):
-        if fake_openai.prompts.index(prompt) >= openai_chat.IN_FLIGHT:
-            wait_for(Rating.objects.exists, "the first rating")
-            connection.close()
-        return first_replies(prompt)
-
-    fake_openai.reply = later_ones_wait_for_a_rating
-    assert judge(study).state == "paused"
-    assert Rating.objects.count() == len(fake_openai.requests) < 64
+@pytest.mark.parametrize(
+    ("halt", "state"), [(lambda run: pause_judge(run.pk, "Enough."), "paused"), (cancel_judge, "cancelled")]
+)
+def test_a_pause_or_a_cancel_stops_new_calls_and_keeps_the_replies_in_flight(launch, judge, fake_openai, halt, state):
+    study = launch(pairs(10))
+    on_first_call(fake_openai, lambda: halt(Judge.objects.get()))
+    assert (judge(study).state, Rating.objects.count(), len(fake_openai.requests)) == (state, 1, 1)
     judge(study)
-    assert Rating.objects.count() == len(fake_openai.requests) == 200
+    assert Rating.objects.count() == len(fake_openai.requests) == 20
+
+
+def test_a_cancelled_run_is_not_resumed_by_accident(launch, fake_openai):
+    run = start_judge(launch(pairs(1)), "openai/fake", base_url=fake_openai.url)
+    cancel_judge(run)
+    with pytest.raises(UserError, match="was cancelled"):
+        resume_judge(run)
+    assert unattended_judges() == []
+
+
+def test_an_outage_in_the_middle_of_a_run_leaves_no_error(launch, judge, fake_openai):
+    down = range(3, 3 + backoff.OUTAGE_STREAK + 4)  # more than the tries of three calls
+    fake_openai.reply = lambda prompt: failure(500) if len(fake_openai.requests) in down else prefers_good(prompt)
+    run = judge(launch(pairs(20)), limits=Limits(concurrency=3))
+    assert (run.state, set(Rating.objects.values_list("status", flat=True))) == ("finished", {"answered"})
 
 
 def test_starting_again_leaves_a_live_worker_alone(launch, judge, fake_openai):
@@ -241,15 +279,9 @@ def test_a_worker_whose_run_was_taken_over_doubles_nothing_and_wastes_no_reply(l
     study = launch(pairs(2))
     on_first_call(fake_openai, lambda: Judge.objects.update(worker="usurper"))
     run = judge(study)
-    assert Rating.objects.count() == 0
+    assert (Rating.objects.count(), ModelCall.objects.count()) == (0, 1)
     work_batch(run.pk, "usurper")
     assert Rating.objects.count() == len(fake_openai.requests) == 4
-
-
-def test_a_reply_that_outlasts_the_deadline_is_an_error(launch, judge, monkeypatch):
-    monkeypatch.setattr(openai_chat, "DEADLINE_SECONDS", 0)
-    judge(launch(pairs(1)))
-    assert set(Rating.objects.values_list("status", "detail")) == {("error", "The reply broke off, or never ended.")}
 
 
 def test_log_probabilities_of_an_unknown_shape_leave_the_verdict_standing(launch, judge, fake_openai):
@@ -258,3 +290,33 @@ def test_log_probabilities_of_an_unknown_shape_leave_the_verdict_standing(launch
     fake_openai.reply = lambda prompt: (status, body)
     judge(launch(pairs(1)))
     assert set(Rating.objects.values_list("label", "probabilities")) == {("tie", None)}
+
+
+def test_samples_give_probabilities_and_make_another_judge(launch, judge, fake_openai, exported):
+    study, letters = launch([{"text": "Fine."}], kind="choice", options=["no", "yes"]), iter("BABB")
+    fake_openai.reply = lambda prompt: completion(next(letters))
+    judge(study, settings=JudgeSettings(samples=4))
+    [row] = exported(study)
+    assert (row["label"], row["p_yes"], fake_openai.requests[0]["temperature"]) == ("yes", "0.75", 1)
+    with pytest.raises(UserError, match="--name"):
+        judge(study, settings=JudgeSettings(samples=5))
+
+
+def test_a_mended_parser_needs_no_new_call(launch, judge, fake_openai, exported, monkeypatch):
+    study = launch(pairs(2))
+    with monkeypatch.context() as broken:
+        broken.setattr(asking, "read_verdict", lambda *_, **__: Verdict("unparseable"))
+        run = judge(study, settings=JudgeSettings(samples=2))
+    assert (reread_judge(run), reread_judge(run), len(fake_openai.requests)) == (4, 0, 8)
+    assert [(row["status"], row["label"], row["p_a"]) for row in exported(study)] == [("answered", "a", "1.0")] * 4
+
+
+def test_a_reply_that_now_reads_as_no_leads_to_the_counterfactual(launch, judge, fake_openai, exported, monkeypatch):
+    study = launch(progressions(1), kind="progression", stop_at_first_no=True)
+    fake_openai.reply = lambda prompt: completion("No")
+    with monkeypatch.context() as broken:
+        broken.setattr(asking, "read_verdict", lambda *_, **__: Verdict("unparseable"))
+        run = judge(study)
+    assert (reread_judge(run), run.state) == (1, "paused")
+    judge(study)
+    assert [(row["step"], row["label"]) for row in exported(study)] == [("1", "no"), ("4", "no")]

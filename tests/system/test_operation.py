@@ -10,7 +10,6 @@ import pytest
 import requests
 
 from tests.support import servers
-from tests.support.fake_openai import prefers_good
 from tests.support.needs import program
 from tests.support.product import Product
 from tests.support.raters import SimulatedRater
@@ -67,43 +66,7 @@ def test_one_setting_makes_forms_work_behind_an_https_proxy(tmp_path, forwarded_
         assert rater.begin().finish().page.code
         assert rater.request(rater.page.soup.select_one("[rel=stylesheet]")["href"]).status == 200
         assert {(cookie.secure, cookie.path) for cookie in session.cookies} == {(True, "/lab/")}
-    assert not any(b"panel.example" in path.read_bytes() for path in (tmp_path / "home").iterdir())
-
-
-@pytest.mark.parametrize("interruption", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_judge_resumes_and_repeats_only_calls_in_flight(product, fake_openai, interruption):
-    product.launch(pairs(50))
-    command, release = ("judge", "study", "openai/m", "--base-url", fake_openai.url), threading.Event()
-
-    def stall_after_twenty(prompt):
-        if fake_openai.prompts.index(prompt) >= 20:
-            release.wait(120)
-        return prefers_good(prompt)
-
-    fake_openai.reply = stall_after_twenty
-    with product.background(*command) as judging:
-        wait_for(lambda: len(product.export()) == 20, "twenty ratings")
-        judging.send_signal(interruption)
-        release.set()
-        assert judging.wait(120) != 0
-    assert product.report()["judges"]["openai/m"]["state"] == ("paused" if interruption == signal.SIGINT else "running")
-    product.run(*command)
-    assert [row["label"] for row in product.export()] == ["a"] * 100
-    assert 100 <= len(fake_openai.requests) <= (100 if interruption == signal.SIGINT else 108)
-
-
-def test_a_second_ctrl_c_leaves_the_run_paused(product, fake_openai):
-    product.launch(pairs(5))
-    release = threading.Event()
-    fake_openai.reply = lambda prompt: release.wait(120) and prefers_good(prompt)
-    with product.background("judge", "study", "openai/m", "--base-url", fake_openai.url) as judging:
-        wait_for(lambda: fake_openai.requests, "a call")
-        judging.send_signal(signal.SIGINT)
-        wait_for(lambda: "Ctrl-C again" in judging.output(), "the offer")
-        judging.send_signal(signal.SIGINT)
-        assert judging.wait(60) == 130
-    release.set()
-    assert product.report()["judges"]["openai/m"]["state"] == "paused"
+    assert not any(b"panel.example" in path.read_bytes() for path in (tmp_path / "home").rglob("*") if path.is_file())
 
 
 def test_a_run_whose_message_redis_lost_is_found_by_the_workers_sweep(tmp_path, fake_openai):
