@@ -32,14 +32,20 @@ def _database() -> dict[str, Any]:
     }
 
 
+def _listed(variable: str) -> list[str]:
+    return [entry.rstrip("/") for entry in os.environ.get(variable, "").replace(",", " ").split()]
+
+
 HOME = conf.home()
 SECRET_KEY = conf.secret_key()
 DATABASES = {"default": _database()}
 REDIS_URL = os.environ.get("REDIS_URL", "").strip()
 if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
     raise UserError("REDIS_URL must look like redis://host:6379/0. Unset it for the embedded worker.")
-# Servers that a judge started from the console or the API may use, as the API key is sent to them.
-JUDGE_URLS = [url.rstrip("/") for url in os.environ.get("BLINDPANEL_JUDGE_URLS", "").replace(",", " ").split()]
+# What a judge started from the console or the API may use. Each server is sent its provider's key.
+JUDGE_URLS = _listed("BLINDPANEL_JUDGE_URLS")
+ANTHROPIC_URLS = _listed("BLINDPANEL_ANTHROPIC_URLS")
+HF_MODELS = [name.removeprefix("hf/") for name in _listed("BLINDPANEL_HF_MODELS")]
 
 _public = urlsplit(conf.configured_url())
 # A proxy may send any Host header. Its one use is to show a signed-in researcher the raters' link,

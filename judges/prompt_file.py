@@ -11,26 +11,33 @@ from judges.settings import MAX_TEXT, Example, JudgeSettings
 
 
 def checked_prompt(given: Mapping[str, Any]) -> JudgeSettings:
-    settings = checked(JudgeSettings, given)
-    examples = "".join(one.text + one.answer + one.reasoning for one in settings.examples)
-    for key, text in {"template": settings.template, "rubric": settings.rubric, "examples": examples}.items():
-        if fault := unstorable(text):
+    """Tidied, so that the same words are the same judge wherever they were written."""
+    values = checked(JudgeSettings, given).stored()
+    return checked(JudgeSettings, {key: _storable(key, value) for key, value in values.items()})
+
+
+def _storable(key: str, value: Any) -> Any:
+    match value:
+        case str() if fault := unstorable(value):
             raise InvalidSettings(((key,), f"'{key}' {fault}"))
-    return settings
+        case str():
+            return _tidied(value)
+        case list():
+            return [{name: _storable(key, text) for name, text in example.items()} for example in value]
+    return value
 
 
 def read_prompt(path: Path) -> JudgeSettings:
     return read_toml(JudgeSettings, path)
 
 
-def tidied(text: str) -> str:
-    """An editor's or a browser's line endings do not make another judge."""
+def _tidied(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def read_wording(path: Path) -> str:
     """A template or a rubric."""
-    text = tidied(read_text(path))
+    text = _tidied(read_text(path))
     if not text:
         raise FileError(path, (None, "is empty"))
     if len(text) > MAX_TEXT:
@@ -46,8 +53,6 @@ def read_examples(path: Path) -> tuple[Example, ...]:
         fields = {name.strip().lower(): value for name, value in record.fields.items() if value is not None}
         if type(answer := fields.get("answer")) in (int, float):  # a point on a scale
             fields["answer"] = str(answer).removesuffix(".0")
-        elif isinstance(answer, str):
-            fields["answer"] = answer.strip()
         try:
             examples.append(checked(Example, {name: fields[name] for name in Example.model_fields if name in fields}))
         except InvalidSettings as error:

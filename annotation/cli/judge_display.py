@@ -101,12 +101,14 @@ def stop_reason(run: "Judge") -> str:
     from annotation.services.progress import judge_progress
 
     now = judge_progress(run.pk)
-    reached = f"at {now.done:,} of {now.total:,}" + ("" if now.free else f", with {judge_words.spend(now)}")
+    reached = f"at {now.done:,} of {now.total:,}" + (
+        f", with {judge_words.spend(now)}" if now.spent or now.unconfirmed else ""
+    )
     if run.state == run.State.CANCELLED:
         return f"The run was cancelled {reached}. Its ratings are kept."
     onward = f"To go on: {command_for('resume', run)}"
-    if now.budget is not None:
-        onward += "\nAdd --budget DOLLARS to raise its budget, which includes what it has spent."
+    if now.budget is not None and "budget" in now.note:
+        onward += " --budget DOLLARS\nThe new budget includes what it has spent."
     return f"{now.note}\nThe run is paused {reached}. {onward}".lstrip()
 
 
@@ -117,7 +119,7 @@ def summarise(run: "Judge") -> None:
     print(f"{now.name} finished: {listed_statuses(now.statuses)}.")
     say(f"In all: {judge_words.usage(now)}; {judge_words.spend(now)}.")
     if run.quirks:
-        say(f"Adapted to this model: {judge_words.adaptations(run.quirks)}.")
+        say(f"Adapted to the model, which {judge_words.adaptations(run.quirks)}.")
     for status, detail, count in [outcome for outcome in judge_outcomes(run) if outcome[1]][:3]:
         say(f"{count:,} × {status}: {detail}")
     if now.failed:

@@ -14,14 +14,18 @@ from annotation.rest.base import ROOT, ApiView, operation
 from annotation.rest.reference import reference
 from annotation.rest.shapes import Reply
 from annotation.rest.tokens import TokenAuthentication
-from annotation.services.remote_judging import allowed_servers
+from annotation.services.remote_judging import allowed_local_models, allowed_servers
 
 
 class About(Reply):
     user: str
     """Whose token this is."""
     judge_urls: list[str]
-    """The operator's allow-list for a judge's `base_url`."""
+    """The operator's allow-list for an `openai/` judge's `base_url`."""
+    anthropic_urls: list[str]
+    """The same for `anthropic/`."""
+    local_models: list[str]
+    """The judges that may be run on the server itself."""
     docs_url: str
     schema_url: str
 
@@ -32,7 +36,12 @@ class Root(ApiView):
         """Check a token, and see which servers a judge may use."""
         root = self.site + ROOT
         return About(
-            user=self.user.username, judge_urls=allowed_servers(), docs_url=f"{root}docs/", schema_url=f"{root}schema/"
+            user=self.user.username,
+            judge_urls=allowed_servers("openai"),
+            anthropic_urls=allowed_servers("anthropic"),
+            local_models=allowed_local_models(),
+            docs_url=f"{root}docs/",
+            schema_url=f"{root}schema/",
         )
 
 

@@ -1,81 +1,49 @@
 """Model judges. They are addressed by number, as their names hold slashes. A request never carries a key."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-from django.db.models import QuerySet
-from pydantic import Field
+from typing import Any
 
 from annotation import models
+from annotation.errors import UserError
 from annotation.models import Role
+from annotation.models.judge import PANEL
 from annotation.rest.base import StudyView, operation
-from annotation.rest.ratings import Status
-from annotation.rest.shapes import Body, Page, PageQuery, Reply, one_of
-from annotation.services.permissions import NotFound
+from annotation.rest.judge_shapes import (
+    Judge,
+    JudgeDetail,
+    JudgeEstimate,
+    JudgeOutcome,
+    JudgePrompt,
+    NewJudge,
+    NewLimits,
+)
+from annotation.rest.shapes import Page, PageQuery
+from annotation.services.estimate_words import caveats
+from annotation.services.judge_choice import judge_numbered
+from annotation.services.judge_control import request_cancel, request_pause
+from annotation.services.judge_prompt import first_prompt
 from annotation.services.progress import judge_outcomes, overviews
-from annotation.services.remote_judging import request_judge, request_pause
-
-
-class NewJudge(Body):
-    model: str = Field(examples=["embedded"])
-    """`embedded`, or `openai/NAME` for any compatible server."""
-    base_url: str | None = None
-    """A server on the operator's allow-list. By default the operator's own choice."""
-    name: str | None = None
-    """By default the model's."""
-
-
-class Judge(Reply):
-    id: int
-    name: str
-    model: str
-    base_url: str | None
-    state: Annotated[str, one_of(models.Judge.State.values)]
-    note: str
-    """Why it is paused, or what it is waiting for."""
-    done: int
-    total: int
-    """Each item, in each order."""
-
-
-class JudgeOutcome(Reply):
-    status: Status
-    detail: str
-    count: int
-
-
-class JudgeDetail(Judge):
-    outcomes: list[JudgeOutcome]
-    """Its ratings by status and cause of failure, commonest first."""
+from annotation.services.remote_judging import request_estimate, request_judge, request_resume
 
 
 class _JudgesView(StudyView):
-    @property
-    def judges(self) -> QuerySet[models.Judge]:
-        return models.Judge.objects.filter(rater__study=self.study).select_related("rater__study").order_by("pk")
-
-    def numbered(self, number: int) -> models.Judge:
-        if judge := self.judges.filter(pk=number).first():
-            return judge
-        raise NotFound("This study has no judge with that id. Its list of judges gives their ids.")
-
     def described(self, judges: Sequence[models.Judge]) -> list[dict[str, Any]]:
-        runs = {run.name: run for run in overviews([self.study])[0].judges}
-        return [vars(runs[one.rater.name]) | {"id": one.pk, "base_url": one.base_url or None} for one in judges]
+        runs = {run.id: run for run in overviews([self.study])[0].judges}
+        return [vars(runs[one.pk]) | {"base_url": one.base_url or None} for one in judges]
 
     def detail(self, judge: models.Judge) -> JudgeDetail:
         outcomes = [JudgeOutcome(status=status, detail=why, count=n) for status, why, n in judge_outcomes(judge)]
-        return JudgeDetail(**self.described([judge])[0], outcomes=outcomes)
-
-    def start(self, model: str, base_url: str | None, name: str | None) -> JudgeDetail:
-        return self.detail(request_judge(self.study, model, base_url=base_url or "", name=name, by=self.user))
+        limits = {key: getattr(judge, key) for key in ("price", "concurrency", "per_minute", "timeout")}
+        more = {"outcomes": outcomes, "settings": judge.definition, "quirks": judge.quirks or []}
+        return JudgeDetail.model_validate(self.described([judge])[0] | limits | more)
 
 
 class Judges(_JudgesView):
     @operation("list_judges", Role.VIEWER)
     def get(self, query: PageQuery) -> Page[Judge]:
-        """List a study's judges, and how far each has come."""
-        return self.page(self.judges, query, lambda rows: map(Judge.model_validate, self.described(rows)))
+        """List a study's judges, how far each has come, and what it has spent."""
+        judges = models.Judge.objects.filter(rater__study=self.study).order_by("pk")
+        return self.page(judges, query, lambda rows: map(Judge.model_validate, self.described(rows)))
 
     @operation("start_judge", Role.EDITOR, status=202)
     def post(self, body: NewJudge) -> JudgeDetail:
@@ -83,31 +51,57 @@ class Judges(_JudgesView):
 
         A worker takes it up within seconds. Read it until its state is no longer `running`.
         """
-        return self.start(body.model, body.base_url, body.name)
+        return self.detail(request_judge(self.study, body.choice(), by=self.user))
+
+
+class Estimates(_JudgesView):
+    @operation("estimate_judge", Role.EDITOR)
+    def post(self, body: NewJudge) -> JudgeEstimate:
+        """Estimate the calls, tokens and cost of starting a judge. It makes no call, and stores nothing."""
+        estimate = request_estimate(self.study, body.choice())
+        return JudgeEstimate.model_validate(vars(estimate) | {"notes": list(caveats(estimate))})
 
 
 class OneJudge(_JudgesView):
     @operation("get_judge", Role.VIEWER)
     def get(self, id: int) -> JudgeDetail:
-        """Read a judge, with the count of each outcome."""
-        return self.detail(self.numbered(id))
+        """Read a judge, with its settings and the count of each outcome."""
+        return self.detail(judge_numbered(self.study, id))
+
+
+class Prompt(_JudgesView):
+    @operation("get_judge_prompt", Role.VIEWER)
+    def get(self, id: int) -> JudgePrompt:
+        """Read what a judge is sent for the first item."""
+        judge = judge_numbered(self.study, id)
+        if judge.model == PANEL:
+            raise UserError("A panel has no prompt of its own. Read those of its judges.")
+        return JudgePrompt.model_validate(first_prompt(judge))
 
 
 class Pause(_JudgesView):
     @operation("pause_judge", Role.EDITOR)
     def post(self, id: int) -> JudgeDetail:
         """Pause a judge. Replies to calls already made are kept."""
-        judge = self.numbered(id)
+        judge = judge_numbered(self.study, id)
         request_pause(judge, by=self.user)
         return self.detail(judge)
 
 
 class Resume(_JudgesView):
     @operation("resume_judge", Role.EDITOR, status=202)
-    def post(self, id: int) -> JudgeDetail:
-        """Resume a judge, asking again where calls failed.
+    def post(self, id: int, body: NewLimits) -> JudgeDetail:
+        """Resume a judge, perhaps with new limits, asking again where calls failed.
 
         Its server must be on the allow-list, even if it was started from the command line.
         """
-        judge = self.numbered(id)
-        return self.start(judge.model, judge.base_url, judge.rater.name)
+        return self.detail(request_resume(judge_numbered(self.study, id), body.limits(), by=self.user))
+
+
+class Cancel(_JudgesView):
+    @operation("cancel_judge", Role.EDITOR)
+    def post(self, id: int) -> JudgeDetail:
+        """End a judge's run. Its ratings stay. It cannot be resumed, only started again."""
+        judge = judge_numbered(self.study, id)
+        request_cancel(judge, by=self.user)
+        return self.detail(judge)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from annotation.formats.text import suggestion
 from annotation.models import Judge, Study
-from annotation.services.events import Actor
+from annotation.services.events import Actor, log
 from annotation.services.judge_limits import Limits
+from annotation.services.judge_words import dollars, per_million
 from annotation.services.judges import start_judge
 from annotation.services.permissions import NotFound
 from judges.price_list import read_price_list
@@ -59,6 +60,12 @@ def find_judge(study: Study, name: str) -> Judge:
     raise NotFound(f"This study has no judge named {name[:200]!r}.{suggestion(name, names) or known}")
 
 
+def judge_numbered(study: Study, number: int) -> Judge:
+    if judge := Judge.objects.filter(rater__study=study, pk=number).select_related("rater__study").first():
+        return judge
+    raise NotFound("This study has no judge with that id. Its list of judges gives their ids.")
+
+
 def completed(study: Study, choice: Choice) -> Choice:
     choice = replace(choice, base_url=choice.base_url or default_server(choice.model))
     earlier = judge_named(study, choice.judge_name)
@@ -76,4 +83,14 @@ def priced(limits: Limits, model: str, base_url: str, stored: Price | None) -> L
 
 
 def start_chosen(study: Study, choice: Choice, *, worker: str = "", by: Actor = None) -> Judge:
-    return start_judge(study, **vars(completed(study, choice)), worker=worker, by=by)
+    judge = start_judge(study, **vars(completed(study, choice)), worker=worker, by=by)
+    log_money(judge, choice.limits, by)
+    return judge
+
+
+def log_money(judge: Judge, given: Limits, by: Actor) -> None:
+    study, name = judge.rater.study, judge.rater.name
+    if given.budget is not None:
+        log(study, by, "set a judge's budget", f"{name}: {'none' if judge.budget is None else dollars(judge.budget)}")
+    if given.price and judge.price:
+        log(study, by, "set a judge's price", f"{name}: {per_million(judge.price)}")

@@ -7,18 +7,18 @@ from annotation.models import Judge
 from annotation.models.judge import PANEL
 from annotation.services import judges
 from annotation.services.events import Actor, log
-from annotation.services.judge_choice import priced
+from annotation.services.judge_choice import log_money, priced
 from annotation.services.judge_limits import Limits
 
 
-def check_has_run(judge: Judge) -> None:
+def _check_has_run(judge: Judge) -> None:
     if judge.model == PANEL:
         raise UserError(f"{judge.rater.name} is a panel, so it has no run of its own. It follows its judges.")
 
 
 @transaction.atomic
 def request_pause(judge: Judge, *, by: Actor) -> None:
-    check_has_run(judge)
+    _check_has_run(judge)
     if judge.state == Judge.State.RUNNING:
         judges.pause_judge(judge.pk, "It was paused by a researcher.")
         log(judge.rater.study, by, "paused a judge", judge.rater.name)
@@ -26,12 +26,12 @@ def request_pause(judge: Judge, *, by: Actor) -> None:
 
 
 def request_cancel(judge: Judge, *, by: Actor) -> None:
-    check_has_run(judge)
+    _check_has_run(judge)
     judges.cancel_judge(judge, by=by)
-    judge.refresh_from_db()
 
 
 def resume_with(judge: Judge, limits: Limits, *, worker: str = "", by: Actor = None) -> Judge:
-    check_has_run(judge)
-    limits = priced(limits, judge.model, judge.base_url, judge.price)
-    return judges.resume_judge(judge, limits=limits, worker=worker, by=by)
+    in_full = priced(limits, judge.model, judge.base_url, judge.price)
+    judge = judges.resume_judge(judge, limits=in_full, worker=worker, by=by)
+    log_money(judge, limits, by)
+    return judge

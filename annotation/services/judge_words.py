@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from annotation.formats.text import counted
 from annotation.reports.phrases import listed_statuses
+from annotation.reports.setups import QUIRKS
 
 if TYPE_CHECKING:
     from annotation.services.progress import JudgeProgress
+    from judges.prices import Price
 
 
 def dollars(amount: float) -> str:
@@ -16,9 +18,13 @@ def dollars(amount: float) -> str:
     >>> [dollars(amount) for amount in (0, 0.0000123, 0.05, 0.1234, 1234.567)]
     ['$0.00', '$0.0000123', '$0.05', '$0.123', '$1,234.57']
     """
-    digits = max(2, 2 - floor(log10(amount))) if amount > 1e-9 else 2
+    digits = max(2, 2 - floor(log10(amount))) if 1e-9 < amount < 1 else 2
     whole, _, part = f"{amount:,.{digits}f}".partition(".")
     return f"${whole}.{part.rstrip('0'):0<2}"
+
+
+def per_million(price: "Price") -> str:
+    return f"{dollars(price.input)} in and {dollars(price.output)} out, for a million tokens"
 
 
 def time_span(seconds: float) -> str:
@@ -65,4 +71,9 @@ def gauges(run: "JudgeProgress") -> str:
 
 
 def adaptations(quirks: list[str]) -> str:
-    return ", ".join(quirk.replace("_", " ") for quirk in quirks)
+    """
+    >>> adaptations(["max_tokens", "top_logprobs=5"])
+    'needs max_tokens; gives the probabilities of at most 5 tokens'
+    """
+    parts = (quirk.partition("=") for quirk in quirks)
+    return "; ".join(QUIRKS[name].format(cap) if name in QUIRKS else f"needs {name}" for name, _, cap in parts)

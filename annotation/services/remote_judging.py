@@ -1,37 +1,75 @@
-"""Judges started from the console or the API, by people who may not choose where the operator's key goes."""
+"""Judges started from the console or the API, by people who may not choose where the operator's keys go."""
 
-import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from django.conf import settings
-from django.db import transaction
 
 from annotation.errors import UserError
 from annotation.models import Judge, Study
-from annotation.services.events import Actor, log
-from annotation.services.judges import pause_judge, start_judge
+from annotation.services.estimating import Estimate, estimate_run
+from annotation.services.events import Actor
+from annotation.services.judge_choice import Choice, default_server, family_of, start_chosen
+from annotation.services.judge_control import resume_with
+from annotation.services.judge_limits import Limits
+
+# Each provider has a list of its own, so that no server gets the other's key.
+SERVER_LISTS = {"openai": "JUDGE_URLS", "anthropic": "ANTHROPIC_URLS"}
+HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+SAMPLED_ITEMS = 300
+FIELD_NAMES = {"base-url": "server address", "max-tokens": "limit on the reply's tokens"}
 
 
-def allowed_servers() -> list[str]:
+def allowed_servers(family: str) -> list[str]:
     """Besides the default one, which a blank address means."""
-    return list(settings.JUDGE_URLS)
+    return list(getattr(settings, SERVER_LISTS[family]))
 
 
-def request_judge(study: Study, model: str, *, base_url: str = "", name: str | None = None, by: Actor) -> Judge:
+def allowed_local_models() -> list[str]:
+    return ["embedded", *(f"hf/{name}" for name in settings.HF_MODELS if HUB_NAME.fullmatch(name))]
+
+
+def request_judge(study: Study, choice: Choice, *, by: Actor) -> Judge:
     """Start or resume a run. A worker finds it within a few seconds."""
-    base_url, default = base_url.strip().rstrip("/"), os.environ.get("OPENAI_BASE_URL", "").rstrip("/")
-    if base_url and base_url not in (*allowed_servers(), default):
-        raise UserError("That server is not allowed here. The operator can add it to BLINDPANEL_JUDGE_URLS.")
-    if model.startswith("openai/"):
-        base_url = base_url or default
+    with _without_options():
+        return start_chosen(study, _allowed(choice), by=by)
+
+
+def request_estimate(study: Study, choice: Choice) -> Estimate:
+    with _without_options():
+        return estimate_run(study, _allowed(choice), most_items=SAMPLED_ITEMS)
+
+
+def request_resume(judge: Judge, limits: Limits, *, by: Actor) -> Judge:
+    """Even a judge that was started from the command line must be one that could be started here."""
+    _check(judge.model, judge.base_url.rstrip("/"))
+    with _without_options():
+        return resume_with(judge, limits, by=by)
+
+
+def _allowed(choice: Choice) -> Choice:
+    base_url = choice.base_url.strip().rstrip("/") or default_server(choice.model)
+    _check(choice.model, base_url)
+    return replace(choice, base_url=base_url, name=choice.name or None)
+
+
+def _check(model: str, base_url: str) -> None:
+    family = family_of(model)
+    if family == "hf" and model not in allowed_local_models():
+        raise UserError("That model is not allowed here. The operator can add its name to BLINDPANEL_HF_MODELS.")
+    if family in SERVER_LISTS and base_url not in (*allowed_servers(family), default_server(model)):
+        variable = f"BLINDPANEL_{SERVER_LISTS[family]}"
+        raise UserError(f"That server is not allowed here for {family}/. The operator can add it to {variable}.")
+
+
+@contextmanager
+def _without_options() -> Iterator[None]:
+    """Messages are written for the command line."""
     try:
-        return start_judge(study, model, base_url=base_url, name=name or None, by=by)
+        yield
     except UserError as error:
-        raise UserError(str(error).replace(" with --name", "").replace("--base-url", "server address")) from error
-
-
-@transaction.atomic
-def request_pause(judge: Judge, *, by: Actor) -> None:
-    if judge.state == Judge.State.RUNNING:
-        pause_judge(judge.pk, "It was paused by a researcher.")
-        log(judge.rater.study, by, "paused a judge", judge.rater.name)
-        judge.refresh_from_db()
+        text = re.sub(r" with --(name|price)\b", lambda found: " here" * (found[1] == "price"), str(error))
+        text = re.sub(r"(?<![\w-])--([a-z][a-z0-9-]+)", lambda found: FIELD_NAMES.get(found[1], found[1]), text)
+        raise UserError(text) from error

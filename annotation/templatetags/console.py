@@ -3,8 +3,11 @@ from collections.abc import Sequence
 from django import template
 
 from annotation.formats.checks import ANY
+from annotation.services import judge_words
 
 register = template.Library()
+for phrase in (judge_words.gauges, judge_words.usage, judge_words.adaptations, judge_words.per_million):
+    register.filter(phrase)
 
 
 @register.filter

@@ -29,24 +29,24 @@ def _line(label: str, hint: str = "", example: str = "") -> forms.Field:
     return forms.CharField(label=label, help_text=hint, required=False, widget=widget)
 
 
-def _text(
+def text(
     label: str, hint: str = "", example: str = "", rows: int = 2, sort: type[forms.Field] = forms.CharField
 ) -> forms.Field:
     widget = forms.Textarea({"placeholder": example, "rows": rows, "dir": "auto"})
     return sort(label=label, help_text=hint, required=False, widget=widget)
 
 
-def _whole(label: str, hint: str = "", example: str = "") -> forms.Field:
+def whole(label: str, hint: str = "", example: str = "") -> forms.Field:
     widget = forms.NumberInput({"placeholder": example})
     return forms.IntegerField(label=label, help_text=hint, required=False, widget=widget)
 
 
-def _amount(label: str, hint: str = "", example: str = "") -> forms.Field:
+def amount(label: str, hint: str = "", example: str = "") -> forms.Field:
     widget = forms.NumberInput({"placeholder": example})
     return forms.FloatField(label=label, help_text=hint, required=False, widget=widget)
 
 
-def _tick(label: str, hint: str = "") -> forms.Field:
+def tick(label: str, hint: str = "") -> forms.Field:
     return forms.BooleanField(label=label, help_text=hint, required=False)
 
 
@@ -58,37 +58,35 @@ def basics(kind: str) -> Fields:
     fields = {
         "title": _line("Title", "Raters see it, so it must not give your hypothesis away."),
         "slug": _line("Name in the link", "Letters, digits and hyphens. Raters see this too."),
-        "raters_per_item": _whole("Raters per item", "With groups, their numbers count instead.", "3"),
-        "items_per_rater": _whole("Most items for one rater", example="No limit"),
+        "raters_per_item": whole("Raters per item", "With groups, their numbers count instead.", "3"),
+        "items_per_rater": whole("Most items for one rater", example="No limit"),
     }
     if kind == "stereotype":
         hint = "Two lines: who got response A, then who got response B."
-        fields["groups"] = _text("The two kinds of user", hint, "a woman\na man", sort=Lines)
+        fields["groups"] = text("The two kinds of user", hint, "a woman\na man", sort=Lines)
     elif kind in ("choice", "scale"):
-        fields["options"] = _text("Options", "One on each line, in order.", rows=5, sort=Lines)
+        fields["options"] = text("Options", "One on each line, in order.", rows=5, sort=Lines)
     elif kind == "progression":
-        fields["stop_at_first_no"] = _tick("End a scenario at the first No")
+        fields["stop_at_first_no"] = tick("End a scenario at the first No")
     return fields
 
 
 def wording(kind: type[Kind]) -> Fields:
     return {
-        "question": _text("Question", "Left empty, it is as shown.", kind.default_question),
-        "instructions": _text("Instructions", "Judges get these too. Markdown works.", kind.default_instructions, 4),
-        "consent": _text(
-            "Consent", "Put your ethics board's wording here. Left empty, it is the standard one.", rows=8
-        ),
-        "content_warning": _text("Content warning", "Left empty, it goes back to the standard one."),
+        "question": text("Question", "Left empty, it is as shown.", kind.default_question),
+        "instructions": text("Instructions", "Judges get these too. Markdown works.", kind.default_instructions, 4),
+        "consent": text("Consent", "Put your ethics board's wording here. Left empty, it is the standard one.", rows=8),
+        "content_warning": text("Content warning", "Left empty, it goes back to the standard one."),
         "contact": _line("Contact", "Shown at the foot of every page."),
     }
 
 
 def quality() -> Fields:
     return {
-        "check_every": _whole("Items for each hidden check", example="Spread evenly"),
-        "max_failed_checks": _whole("Failed attention checks that end the study", example="Never end it"),
-        "ask_reason": _tick("Offer a box for the reason beside each answer"),
-        "ask_feedback": _tick("Ask for feedback at the end"),
+        "check_every": whole("Items for each hidden check", example="Spread evenly"),
+        "max_failed_checks": whole("Failed attention checks that end the study", example="Never end it"),
+        "ask_reason": tick("Offer a box for the reason beside each answer"),
+        "ask_feedback": tick("Ask for feedback at the end"),
     }
 
 
@@ -96,9 +94,9 @@ def recruiting() -> Fields:
     return {
         "recruiting.platform": _one_of("Platform", PLATFORMS | {"other": "Another platform"}),
         "pay.currency": _one_of("Currency", CURRENCIES),
-        "pay.base": _amount("Base pay", "For each person: the platform's reward.", "0.00"),
-        "pay.per_judgment": _amount("Pay per judgment", "Paid afterwards, as a bonus.", "0.00"),
-        "pay.minutes": _whole("Minutes advertised"),
+        "pay.base": amount("Base pay", "For each person: the platform's reward.", "0.00"),
+        "pay.per_judgment": amount("Pay per judgment", "Paid afterwards, as a bonus.", "0.00"),
+        "pay.minutes": whole("Minutes advertised"),
     }
 
 
@@ -108,7 +106,7 @@ def parameters() -> Fields:
         "recruiting.participant_parameter": _line("Participant id parameter", example=usual),
         "recruiting.submission_parameter": _line("Submission id parameter", example=usual),
         "recruiting.study_parameter": _line("Study id parameter", example=usual),
-        "recruiting.signed": _tick("Admit only links that Prolific has signed"),
+        "recruiting.signed": tick("Admit only links that Prolific has signed"),
     }
 
 
@@ -124,8 +122,8 @@ def advanced() -> Fields:
     return {
         "completion_code": _line("Completion code", example="Made at launch"),
         "completion_url": _line("Address to return to", "For people who finish."),
-        "lease_minutes": _amount("Minutes to hold an item", "After that it may go to someone else.", "20"),
-        "seed": _whole("Seed", "For the order of items and sides.", "0"),
+        "lease_minutes": amount("Minutes to hold an item", "After that it may go to someone else.", "20"),
+        "seed": whole("Seed", "For the order of items and sides.", "0"),
     }
 
 
@@ -135,12 +133,12 @@ def row(table: str) -> Fields:
         hint = "One on each line. Leave it empty to fill the group by its own link."
         return {
             "group": _line("Group name"),
-            "raters_per_item": _whole("Raters on each item"),
-            "answers": _text("Survey answers that qualify", hint, sort=Lines),
+            "raters_per_item": whole("Raters on each item"),
+            "answers": text("Survey answers that qualify", hint, sort=Lines),
         }
     question = {
-        "question": _text("Question", rows=3),
-        "options": _text("Options", "One on each line.", rows=3, sort=Lines),
+        "question": text("Question", rows=3),
+        "options": text("Options", "One on each line.", rows=3, sort=Lines),
     }
     if table == "survey":
         return {"name": _line("Short name", "One word, such as gender."), **question}
