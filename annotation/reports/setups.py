@@ -11,11 +11,15 @@ SOURCES = {
     "samples": ("samples", "are the labels' shares of {samples} samples"),
     "none": ("none", "are unknown, as each verdict was read from its text"),
     "mixed": ("tokens, in part", "came from token log-probabilities, except where only the text gave the verdict"),
-    "panel": ("panel's mean", "are the mean over the panel of {members}"),
+    "panel": ("panel's mean", "are the mean over a panel of {members}"),
 }
 QUIRKS = {
     "no_logprobs": "gives no log-probabilities",
     "no_temperature": "takes no temperature, so its replies may vary",
+    "no_system": "takes no system message",
+    "hidden_reasoning": "reasons unseen, and was given room for that",
+    "top_logprobs": "gives the probabilities of at most {} tokens",
+    "reply_tokens": "writes at most {} tokens",
 }
 
 
@@ -37,7 +41,8 @@ def own_parts(setup: Data) -> list[str]:
 
 
 def adaptations(setup: Data) -> str:
-    needs = [QUIRKS.get(quirk, f"needs {quoted(quirk)}") for quirk in setup["quirks"]]
+    quirks = (quirk.partition("=") for quirk in setup["quirks"])
+    needs = [QUIRKS[name].format(cap) if name in QUIRKS else f"needs {quoted(name)}" for name, _, cap in quirks]
     return f"The model {'; it '.join(needs)}." if needs else ""
 
 
@@ -46,13 +51,13 @@ def in_methods(report: Data, names: list[str]) -> Iterator[str]:
         if not (setup := setup_of(report, name)):
             continue
         ways = [f"with a custom prompt ({', '.join(own_parts(setup))})"] * bool(own_parts(setup))
-        ways += ["to reason before its verdict"] * setup["reasoning"]
+        ways += ["with reasoning before its verdict"] * setup["reasoning"]
         ways += ["with int8 weights"] * setup["int8"]
         if setup["temperature"] is not None:
             ways.append(f"at temperature {setup['temperature']:g}")
         elif "no_temperature" in setup["quirks"]:
             ways.append("at the model's own temperature")
         if ways:
-            yield f"The judge {name} was asked {joined(ways)}."
+            yield f"The judge {name} was run {joined(ways)}."
         if setup["probabilities"]:
             yield f"The probabilities of {name} {source(setup)}."

@@ -120,7 +120,9 @@ def _once_calibrated(judge: Data, unit: str) -> Iterator[str]:
     if not (found := calibrated(judge)) or direction(found["change"]["accuracy"]) < 1:
         return
     rule = max(found["baselines"].values(), key=lambda one: one["accuracy"]["value"])
-    lead = "which beats" if direction(rule["lead"]["accuracy"]) > 0 else "which is not shown to beat"
+    # Noise alone can lead on accuracy, where cross-fitting has pushed the rule's below chance.
+    beats = direction(rule["lead"]["accuracy"]) > 0 > direction(rule["lead"]["brier"])
+    lead = "which beats" if beats else "which is not shown to beat"
     yield (
         f"Calibrated on other {unit}s, its accuracy is {with_interval(found['fitted']['accuracy'], percent=True)}, "
         f"{lead} the {value_of(rule['accuracy'], percent=True)} that can be had without reading."

@@ -15,6 +15,7 @@ from sklearn.metrics import accuracy_score, brier_score_loss, cohen_kappa_score
 
 from annotation.api import agree, render
 from annotation.stats import platt
+from annotation.stats.calibration import squared_errors
 from tests.support.reports import leaves, pairs_in_both_orders, with_probabilities
 
 
@@ -92,16 +93,17 @@ def test_a_clusters_labels_never_change_its_own_predictions(most, monkeypatch):
         assert (after[~own] != before[~own]).any()
 
 
-def test_a_judge_that_only_tells_clusters_apart_gains_nothing():
-    """Each cluster's five items are alike. A fit that saw one of them would know the other four."""
+def test_a_judge_of_pure_noise_gains_nothing_though_it_tells_clusters_apart():
+    """Each cluster's five items are alike. With folds of single items, it would lead on both scores."""
     rng, leads = np.random.default_rng(0), []
-    for seed in range(15):
-        shares, due = rng.dirichlet(np.ones(3), 30), rng.choice(3, 30, p=[0.6, 0.2, 0.2])
-        found = calibrated(shares.repeat(5, axis=0), due.repeat(5), np.arange(150) // 5, seed=seed)
-        leads.append([one["value"] for one in found["baselines"]["commonest"]["lead"].values()])
-    accuracy, brier = np.mean(leads, axis=0)
-    assert accuracy < 0.01
-    assert brier > 0
+    for seed in range(60):
+        logs = np.log(rng.dirichlet(np.ones(3), 20)).repeat(5, axis=0)
+        due, folds = rng.choice(3, 20, p=[0.7, 0.15, 0.15]).repeat(5), platt.folds_of(np.arange(100) // 5, seed)
+        judge = platt.cross_fitted(logs, due, folds, offset_of=np.arange(3), seed=seed)
+        rule = platt.usual_shares(due, 3, folds, np.zeros(100, int))
+        scores = [[np.mean(one.argmax(axis=1) == due), -squared_errors(one, due).mean()] for one in (judge, rule)]
+        leads.append(np.subtract(*scores))
+    assert (np.mean(leads, axis=0) < 0).all()
 
 
 def test_a_noisy_judge_is_lifted_to_the_baseline_and_the_summary_says_no_more():
@@ -189,5 +191,6 @@ def test_every_format_shows_raw_and_calibrated_together():
     for format in ("md", "html", "tex"):
         table = render(report, format).partition("The judge, raw and calibrated")[2].partition("Reliability, bin")[0]
         assert all(text in table for text in (*figures, "The commonest label")), format
+    assert "which beats the" in " ".join(report["summary"])
     assert "Reliability, calibrated" in render(report, "html")
     assert any(entry.startswith("Platt") for entry in report["methods"]["references"])

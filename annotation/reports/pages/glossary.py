@@ -50,7 +50,7 @@ TERMS = {
     "expected_error": Term("Calibration error", "The mean gap over ten bins. Noise alone keeps it above 0.", "points"),
     "brier": Term("Brier score", "Squared error of all its probabilities, from 0 (best) to 2.", "points"),
     "commonest": Term("The commonest label", "As found in the other folds."),
-    "commonest_by_step": Term("The commonest label at each step", "It is told the step's number; the judge is not."),
+    "commonest_by_step": Term("The commonest label at each step", "It is told the step's number; the fit is not."),
     "1,1": Term("ICC(1,1)", "One person's score, when items may have different people."),
     "1,k": Term("ICC(1,k)", "The mean of an item's scores, likewise."),
     "2,1": Term("ICC(2,1)", "One person's score, when the same people rate every item."),

@@ -6,8 +6,8 @@ from annotation.reports.pages import charts, tables
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.glossary import TERMS
 from annotation.reports.phrases import Data, calibrated, consensus_of, with_interval
+from annotation.stats.calibration import BINS
 
-BINS = 10
 FIGURES = ("accuracy", "kappa", "brier", "expected_error", "overconfidence")
 SCORES = ("accuracy", "brier")
 
@@ -71,7 +71,8 @@ def _baselines(found: Data) -> Table:
     header = ["Rule", *(text for key in SCORES for text in (TERMS[key].name, "Calibrated judge less rule"))]
     note = (
         "Calibration also learns which labels are common, so it can lift a judge that knows nothing up to these "
-        "rules. Only a lead over them comes from reading: higher accuracy, or a lower Brier score."
+        "rules. Only a lead over them shows that it reads. Where labels are about equally common, cross-fitting can "
+        "put a rule's accuracy below chance, so trust a lead only if the judge's Brier score is lower too."
     )
     return Table("The calibrated judge beside rules that read nothing", header, rows, note)
 
