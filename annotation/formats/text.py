@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from difflib import get_close_matches
+from math import floor, log10
 from pathlib import Path
 
 from annotation.errors import UserError
@@ -92,6 +93,17 @@ def quoted(value: str) -> str:
 def listed(names: Iterable[str], most: int = 12) -> str:
     names = list(names)
     return ", ".join(map(quoted, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def dollars(amount: float) -> str:
+    """Small sums keep three digits, so that none looks like nothing.
+
+    >>> [dollars(amount) for amount in (0, 0.0000123, 0.05, 0.1234, 1234.567)]
+    ['$0.00', '$0.0000123', '$0.05', '$0.123', '$1,234.57']
+    """
+    digits = max(2, 2 - floor(log10(amount))) if 1e-9 < amount < 1 else 2
+    whole, _, part = f"{amount:,.{digits}f}".partition(".")
+    return f"${whole}.{part.rstrip('0'):0<2}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

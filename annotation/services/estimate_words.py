@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from annotation.formats.text import counted
+from annotation.formats.text import counted, dollars
 from annotation.services.estimating import Estimate
-from annotation.services.judge_words import dollars, per_million
+from annotation.services.judge_words import per_million
 from judges.token_guess import BYTES_A_TOKEN
 
 

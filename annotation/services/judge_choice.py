@@ -3,11 +3,11 @@
 import os
 from dataclasses import dataclass, replace
 
-from annotation.formats.text import suggestion
+from annotation.formats.text import dollars, suggestion
 from annotation.models import Judge, Study
 from annotation.services.events import Actor, log
 from annotation.services.judge_limits import Limits
-from annotation.services.judge_words import dollars, per_million
+from annotation.services.judge_words import per_million
 from annotation.services.judges import start_judge
 from annotation.services.permissions import NotFound
 from judges.price_list import read_price_list

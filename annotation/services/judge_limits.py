@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from annotation.errors import UserError
+from annotation.formats.text import dollars
 from annotation.models import Judge
-from annotation.services.judge_words import dollars
 from judges.prices import Price
 from judges.provider import Usage
 from judges.registry import provider_for

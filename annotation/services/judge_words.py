@@ -1,26 +1,14 @@
 """A judge's progress and cost in words, the same in the terminal and the console."""
 
-from math import floor, log10
 from typing import TYPE_CHECKING
 
-from annotation.formats.text import counted
+from annotation.formats.text import counted, dollars
 from annotation.reports.phrases import listed_statuses
 from annotation.reports.setups import QUIRKS
 
 if TYPE_CHECKING:
     from annotation.services.progress import JudgeProgress
     from judges.prices import Price
-
-
-def dollars(amount: float) -> str:
-    """Small sums keep three digits, so that none looks like nothing.
-
-    >>> [dollars(amount) for amount in (0, 0.0000123, 0.05, 0.1234, 1234.567)]
-    ['$0.00', '$0.0000123', '$0.05', '$0.123', '$1,234.57']
-    """
-    digits = max(2, 2 - floor(log10(amount))) if 1e-9 < amount < 1 else 2
-    whole, _, part = f"{amount:,.{digits}f}".partition(".")
-    return f"${whole}.{part.rstrip('0'):0<2}"
 
 
 def per_million(price: "Price") -> str:

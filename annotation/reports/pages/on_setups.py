@@ -1,5 +1,6 @@
 """What tells one judge, or one version of a judge, from another."""
 
+from annotation.formats.text import dollars
 from annotation.reports.pages.blocks import Row, Table
 from annotation.reports.phrases import Data, listed
 from annotation.reports.setups import SOURCES, adaptations, own_parts
@@ -50,8 +51,4 @@ def _spent(setup: Data) -> str:
     if setup["spent"] is None:
         return "no price"
     most = setup["spent"] + setup["unconfirmed"]
-    return _dollars(setup["spent"]) + f" (at most {_dollars(most)})" * (_dollars(most) != _dollars(setup["spent"]))
-
-
-def _dollars(amount: float) -> str:
-    return "< $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+    return dollars(setup["spent"]) + f" (at most {dollars(most)})" * (dollars(most) != dollars(setup["spent"]))
