@@ -1,5 +1,7 @@
 """The `blindpanel` command. Results go to standard output; progress and warnings to standard error."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -17,6 +19,7 @@ from annotation.cli import (
     results,
     server,
     studies,
+    tuning,
 )
 from annotation.cli.terminal import say
 from annotation.errors import UserError
@@ -39,6 +42,9 @@ for command in (
     judge_control.cancel,
     judge_control.reread,
     judge_control.prices,
+    tuning.split,
+    tuning.tuning,
+    tuning.panel,
     results.report,
     results.agree,
     planning.plan,
@@ -57,6 +63,9 @@ app.command("import")(importing.import_files)
 def main() -> None:
     # Reports multiply many small matrices, for which BLAS threads only fight over a busy machine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most objects are the libraries' and never become garbage. Searching them took a quarter of a short command.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="blindpanel")
     except UserError as error:

@@ -1,7 +1,6 @@
 """The commands that list a study's judges and their prices, and pause, resume, cancel or reread one."""
 
 import json
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,7 +8,7 @@ import typer
 from annotation.cli import judge_options as options
 from annotation.cli.judge_run import see_through
 from annotation.cli.startup import start_django
-from annotation.cli.terminal import Slug, choose_format, say
+from annotation.cli.terminal import Slug, aligned, choose_format, say
 from annotation.formats.text import counted
 from annotation.services import judge_words
 
@@ -91,15 +90,10 @@ def prices() -> None:
     listed = read_price_list().price
     rows = [(one.model, f"{one.input:g}", f"{one.output:g}", one.server or "any") for one in listed]
     if rows:
-        print(_aligned([("Model", "Input", "Output", "Server"), *rows]))
+        print(aligned([("Model", "Input", "Output", "Server"), *rows]))
     print(
         f"{'In US dollars a million tokens. Edit them' if rows else 'No prices yet. Add them'} in {price_list_path()}"
     )
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _find(slug: str, name: str) -> "Judge":

@@ -3,7 +3,7 @@
 import codecs
 import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, BinaryIO, TextIO, cast
@@ -18,9 +18,17 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", help="A file to w
 
 
 def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
     """Messages quote users' files, whose control characters must not drive the terminal."""
-    shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
-    print("".join(shown), file=sys.stderr, flush=True)
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def choose_format(named: str | None, output: Path | None, *, known: Collection[str], default: str) -> str:

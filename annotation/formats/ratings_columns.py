@@ -10,7 +10,7 @@ from annotation.formats import names
 from annotation.formats.columns import Columns
 from annotation.formats.grid import unnamed
 from annotation.formats.names import every_name, folded
-from annotation.formats.ratings_frame import EXCLUDED, GROUP, METADATA, PROBABILITY
+from annotation.formats.ratings_frame import EXCLUDED, GROUP, METADATA, PART, PROBABILITY
 from annotation.formats.ratings_wide import PER_ITEM, item_columns, one_row_each, rater_columns
 from annotation.formats.table import ROW, Table, without_blank_rows
 from annotation.formats.text import listed, quoted
@@ -106,7 +106,7 @@ def _long(table: Table, given: Mapping[str, str], *, item: str | None, rater: st
         rest = listed(map(str.lower, rivals))
         notes.append(f"The labels are those of {quoted(label.lower())}, not {rest}. To choose, use --label-column.")
     # By their exact names, so that an item's field `meta_excluded` is never taken for one.
-    roles |= {name: name for name in (GROUP, EXCLUDED) if name in spare}
+    roles |= {name: name for name in (GROUP, EXCLUDED, PART) if name in spare}
     return table.holding(_renamed(table, roles, probabilities=True), *notes)
 
 

@@ -13,10 +13,11 @@ from annotation.formats.columns import Columns
 from annotation.formats.peers.potato import potato_files
 from annotation.formats.ratings_columns import has_column, known_names, long_table
 from annotation.formats.ratings_design import read_clusters, read_order, read_seconds, read_steps
-from annotation.formats.ratings_frame import EXCLUDED, GROUP, METADATA, PROBABILITY, SCHEMA, Ratings
+from annotation.formats.ratings_frame import EXCLUDED, GROUP, METADATA, PART, PROBABILITY, SCHEMA, Ratings
 from annotation.formats.ratings_kinds import one_kind_each, read_kinds
 from annotation.formats.ratings_labels import label_notes, read_labels
 from annotation.formats.ratings_panel import read_panel
+from annotation.formats.ratings_parts import read_parts
 from annotation.formats.table import ROW, Table, short_names, stacked
 from annotation.formats.table_file import read_table
 from annotation.formats.table_frame import frame_table
@@ -63,10 +64,11 @@ def _ratings(tables: list[Table], columns: Columns) -> Ratings:
             for name, dtype in SCHEMA.items()
         ),
         *(name for prefix in (PROBABILITY, METADATA) for name in table.names if name.startswith(prefix)),
-        *(name for name in (GROUP, EXCLUDED) if name in table.frame),
+        *(name for name in (GROUP, EXCLUDED, PART) if name in table.frame),
     )
     frame, on_panel = read_panel(frame)
-    notes = (*table.notes, *label_notes(frame, columns.missing), *on_panel)
+    frame, on_parts = read_parts(frame)
+    notes = (*table.notes, *label_notes(frame, columns.missing), *on_panel, *on_parts)
     return Ratings(frame, tuple(private.IN_TEXT.sub("…", note) for note in notes))
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from annotation.formats.ratings_table import RatingRow
 
 PROBABILITY, METADATA = "p_", "meta_"
-GROUP, EXCLUDED = "rater_group", "excluded"  # columns that a frame has only if its source does
+GROUP, EXCLUDED, PART = "rater_group", "excluded", "tuning_part"  # columns that a frame has only if its source does
 SCHEMA: dict[str, type[pl.DataType]] = {
     "item": pl.String,
     "rater": pl.String,
@@ -29,7 +29,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 @dataclass(frozen=True)
 class Ratings:
     """`frame` has SCHEMA's columns, then a float `p_LABEL` for each label with probabilities, then a text
-    `meta_FIELD` for every other column and perhaps a text GROUP and a boolean EXCLUDED.
+    `meta_FIELD` for every other column and perhaps a text GROUP and PART and a boolean EXCLUDED.
     No two rows with labels share their item, rater, step and order."""
 
     frame: pl.DataFrame
@@ -47,7 +47,7 @@ def without_excluded(frame: pl.DataFrame) -> pl.DataFrame:
 
 def frame_of(rows: Iterable[RatingRow], labels: Iterable[str]) -> pl.DataFrame:
     """Without metadata, which a study keeps once for each item."""
-    schema = SCHEMA | {GROUP: pl.String, EXCLUDED: pl.Boolean}
+    schema = SCHEMA | {GROUP: pl.String, EXCLUDED: pl.Boolean, PART: pl.String}
     plain: dict[str, list[Any]] = {name: [] for name in schema}
     shares: dict[str, list[float | None]] = {label: [] for label in labels}
     for row in rows:
@@ -57,4 +57,4 @@ def frame_of(rows: Iterable[RatingRow], labels: Iterable[str]) -> pl.DataFrame:
             column.append(row.probabilities.get(label) if row.probabilities else None)
     probabilities = {PROBABILITY + label: column for label, column in shares.items()}
     frame = pl.DataFrame(plain | probabilities, schema=schema | dict.fromkeys(probabilities, pl.Float64))
-    return frame.drop(name for name in (GROUP, EXCLUDED) if not any(plain[name]))
+    return frame.drop(name for name in (GROUP, EXCLUDED, PART) if not any(plain[name]))

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TextIO
 
+# A related item shares a cluster with a tuning item, but was not rated when the items were split.
+PARTS = TUNING, HELD_OUT, RELATED = "tuning", "held_out", "related"
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Text that already starts with apostrophes gets one more, so that removing one always restores it.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
@@ -34,6 +36,7 @@ class RatingRow:
     rater_group: str | None = None
     reason: str | None = None
     excluded: bool = False
+    tuning_part: str | None = None  # the item's, in a study that is split
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class RatingsTable:
         ]
 
 
-OPTIONAL = ("rater_group", "reason", "excluded")
+OPTIONAL = ("rater_group", "reason", "excluded", "tuning_part")
 PLAIN = [name for name in RatingRow.__dataclass_fields__ if name not in ("probabilities", "metadata", *OPTIONAL)]
 
 

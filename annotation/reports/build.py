@@ -7,7 +7,7 @@ from typing import Any, cast
 import polars as pl
 
 from annotation.errors import UserError
-from annotation.formats.ratings_frame import frame_of, without_excluded
+from annotation.formats.ratings_frame import PART, frame_of, without_excluded
 from annotation.formats.ratings_table import RatingRow
 from annotation.formats.text import counted
 from annotation.kinds.base import Level
@@ -19,6 +19,7 @@ from annotation.reports.design import Design
 from annotation.reports.exclusions import exclusions
 from annotation.reports.figures.people import statuses
 from annotation.reports.figures.quality import quality
+from annotation.reports.figures.tuning import by_part
 from annotation.reports.findings import summary
 from annotation.reports.labels import Labels, coded
 from annotation.reports.methods import methods
@@ -75,6 +76,8 @@ def build_report(
         report["judges"][name] = {"model": run.model, "state": run.state, "note": run.note} | report["judges"][name]
         if run.setup:
             report.setdefault("setups", {})[name] = asdict(run.setup)
+    if PART in main.columns:
+        report["tuning"] = by_part(analysis, main)
     if design.quality:
         report["quality"] = quality(design.quality, seed=seed)
     plain: dict[str, Any] = _plain(report)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from annotation.formats.text import counted
 from annotation.reports.between_groups import group_cautions
 from annotation.reports.exclusions import changed_verdicts
+from annotation.reports.held_out import is_unscored, split_cautions
 from annotation.reports.phrases import Data, direction, is_ordered, listed, listed_statuses, number, quoted, unit_of
 from annotation.reports.position import position_cautions
 from annotation.reports.reliability import is_inflated
@@ -19,7 +20,8 @@ NO_ANSWER_WORDS = frozenset(["na", "n/a", "nan", "none", "null", "#n/a", "-", "?
 
 
 def cautions(report: Data) -> list[str]:
-    found = [caution for name in report["judges"] for caution in _about_judge(report, name)]
+    found = list(split_cautions(report, few_clusters=FEW_CLUSTERS))
+    found += [caution for name in report["judges"] for caution in _about_judge(report, name)]
     found += [*_about_size(report), *_about_labels(report), *_about_design(report)]
     found = [*changed_verdicts(report), *found, *position_cautions(report), *group_cautions(report), *report["notes"]]
     return [in_voice(report, caution) for caution in found]
@@ -38,7 +40,7 @@ def _about_judge(report: Data, name: str) -> Iterator[str]:
             f"{subject} gave no label in {failed:,} of {total:,} ratings ({listed_statuses(failures)}). "
             f"They are left out of every figure.{flattered * (failed > MANY_FAILURES * total)}"
         )
-    if judge["state"] == "finished" and (lacking := judge["unlabelled"]) > failed:
+    if judge["state"] == "finished" and not is_unscored(report, name) and (lacking := judge["unlabelled"]) > failed:
         rated = report["humans"]["labelled"]
         yield (
             f"{subject} has no label for {lacking:,} of the {counted(rated, unit_of(report))} that people rated. "

@@ -55,6 +55,15 @@ class Quality:
 
 
 @dataclass(frozen=True)
+class SplitFacts:
+    """What ratings cannot tell of a study's tuning split."""
+
+    seed: int
+    ran_before: Collection[str]  # the judges that were started before it
+    quoted_items: Mapping[str, int]  # held-out items in a judge's prompt, for each that was checked
+
+
+@dataclass(frozen=True)
 class Design:
     """Ratings made elsewhere have no slug and no wanted number of raters."""
 
@@ -72,3 +81,4 @@ class Design:
     exclusion_reasons: Sequence[str] = ()  # one for each excluded person, with ids masked
     quality: Quality | None = None
     simulated: bool = False
+    split: SplitFacts | None = None

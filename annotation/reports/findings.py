@@ -6,24 +6,25 @@ from annotation.formats.text import counted
 from annotation.reports.between_groups import on_closest, on_groups
 from annotation.reports.exclusions import on_exclusions
 from annotation.reports.faults import faults
+from annotation.reports.held_out import as_held_out, verdicts_on_judges
 from annotation.reports.phrases import Answer, Data, is_paired, joined, overlap, quoted, unit_of, with_interval
 from annotation.reports.position import has_orders, on_blinding
 from annotation.reports.reliability import on_agreement
 from annotation.reports.simulated import NOT_REAL, in_voice, is_simulated
-from annotation.reports.verdicts import on_standing_in
 
 
 def answers(report: Data) -> dict[str, list[Answer]]:
-    judges, several = report["judges"], len(report["judges"]) > 1
+    scored = as_held_out(report)
+    judges, several = scored["judges"], len(report["judges"]) > 1
     found = {
         "Is this real?": [NOT_REAL] * is_simulated(report),
         "Do the people agree?": [on_agreement(report)],
-        f"Can {'a' if several else 'the'} judge stand in for them?": on_standing_in(report),
+        f"Can {'a' if several else 'the'} judge stand in for them?": verdicts_on_judges(report),
         "Where do the judges fail?" if several else "Where does it fail?": [
-            Answer(f"{name}:" * several, " ".join(faults(report, name))) for name, one in judges.items() if overlap(one)
+            Answer(f"{name}:" * several, " ".join(faults(scored, name))) for name, one in judges.items() if overlap(one)
         ],
         "What would people say of all the items?": [
-            Answer("", line) for name in judges for line in _combined(report, name)
+            Answer("", line) for name in judges for line in _combined(scored, name)
         ],
         "Do the groups differ?": list(on_groups(report)),
         f"Whom {'do the judges' if several else 'does the judge'} agree with most?": list(on_closest(report)),
@@ -54,8 +55,9 @@ def _combined(report: Data, name: str) -> Iterator[str]:
     if percent:
         claim = f"{quoted(first['label'])} would {'win' if is_paired(report) else 'be the label of'}"
     saved = f"about {counted(first['labels_saved'], 'human label')}" if first["labels_saved"] else "no human labels"
+    where = " outside the tuning part's clusters" * ("tuning" in report)
     yield (
-        f"Over all {counted(ppi['n'] + ppi['N'], unit)} that {quoted(name)} labelled, {claim} "
+        f"Over all {counted(ppi['n'] + ppi['N'], unit)} that {quoted(name)} labelled{where}, {claim} "
         f"{with_interval(first['estimate'], percent=percent)}, provided that the {ppi['n']:,} that people rated "
         f"were drawn at random{' with the given weights' if ppi['weight'] else ''}. People's labels alone give "
         f"{with_interval(first['human_only'], percent=percent)}, so the judge saved {saved}."

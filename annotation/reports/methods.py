@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.formats.ratings_table import NUMBER
 from annotation.formats.text import counted
+from annotation.reports.held_out import split_in_methods
 from annotation.reports.phrases import (
     Data,
     calibrated,
@@ -109,6 +110,7 @@ def _against_people(report: Data, judges: Data) -> Iterator[str]:
     subject = f"The judges {joined(names)} were each" if len(names) > 1 else f"The judge {names[0]} was"
     yield f"{subject} compared with people on the {unit}s that both had labelled."
     yield from in_methods(report, list(judges))
+    yield from split_in_methods(report)
     if not all(one["continuous"] for one in ones):
         scores = ["Accuracy", *["kappa (Cohen, 1960)"] * any(_has(one, "kappa") for one in ones)]
         scores += ["weighted kappa (Cohen, 1968)"] * any(_has(one, "linear_kappa") for one in ones)

@@ -26,7 +26,7 @@ from annotation.services.progress import judge_outcomes, overviews
 from annotation.services.remote_judging import request_estimate, request_judge, request_resume
 
 
-class _JudgesView(StudyView):
+class JudgesView(StudyView):
     def described(self, judges: Sequence[models.Judge]) -> list[dict[str, Any]]:
         runs = {run.id: run for run in overviews([self.study])[0].judges}
         return [vars(runs[one.pk]) | {"base_url": one.base_url or None} for one in judges]
@@ -38,7 +38,7 @@ class _JudgesView(StudyView):
         return JudgeDetail.model_validate(self.described([judge])[0] | limits | more)
 
 
-class Judges(_JudgesView):
+class Judges(JudgesView):
     @operation("list_judges", Role.VIEWER)
     def get(self, query: PageQuery) -> Page[Judge]:
         """List a study's judges, how far each has come, and what it has spent."""
@@ -54,7 +54,7 @@ class Judges(_JudgesView):
         return self.detail(request_judge(self.study, body.choice(), by=self.user))
 
 
-class Estimates(_JudgesView):
+class Estimates(JudgesView):
     @operation("estimate_judge", Role.EDITOR)
     def post(self, body: NewJudge) -> JudgeEstimate:
         """Estimate the calls, tokens and cost of starting a judge. It makes no call, and stores nothing."""
@@ -62,14 +62,14 @@ class Estimates(_JudgesView):
         return JudgeEstimate.model_validate(vars(estimate) | {"notes": list(caveats(estimate))})
 
 
-class OneJudge(_JudgesView):
+class OneJudge(JudgesView):
     @operation("get_judge", Role.VIEWER)
     def get(self, id: int) -> JudgeDetail:
         """Read a judge, with its settings and the count of each outcome."""
         return self.detail(judge_numbered(self.study, id))
 
 
-class Prompt(_JudgesView):
+class Prompt(JudgesView):
     @operation("get_judge_prompt", Role.VIEWER)
     def get(self, id: int) -> JudgePrompt:
         """Read what a judge is sent for the first item."""
@@ -79,7 +79,7 @@ class Prompt(_JudgesView):
         return JudgePrompt.model_validate(first_prompt(judge))
 
 
-class Pause(_JudgesView):
+class Pause(JudgesView):
     @operation("pause_judge", Role.EDITOR)
     def post(self, id: int) -> JudgeDetail:
         """Pause a judge. Replies to calls already made are kept."""
@@ -88,7 +88,7 @@ class Pause(_JudgesView):
         return self.detail(judge)
 
 
-class Resume(_JudgesView):
+class Resume(JudgesView):
     @operation("resume_judge", Role.EDITOR, status=202)
     def post(self, id: int, body: NewLimits) -> JudgeDetail:
         """Resume a judge, perhaps with new limits, asking again where calls failed.
@@ -98,7 +98,7 @@ class Resume(_JudgesView):
         return self.detail(request_resume(judge_numbered(self.study, id), body.limits(), by=self.user))
 
 
-class Cancel(_JudgesView):
+class Cancel(JudgesView):
     @operation("cancel_judge", Role.EDITOR)
     def post(self, id: int) -> JudgeDetail:
         """End a judge's run. Its ratings stay. It cannot be resumed, only started again."""

@@ -2,7 +2,7 @@
 
 from django.urls import include, path, re_path
 
-from annotation.rest import about, base, downloads, drafts, items, judges, raters, ratings, studies, teams
+from annotation.rest import about, base, downloads, drafts, items, judges, raters, ratings, studies, teams, tuning
 
 app_name = "api"
 urlpatterns = [
@@ -38,6 +38,10 @@ urlpatterns = [
     path("studies/<slug:slug>/judges/<int:id>/cancel/", judges.Cancel.as_view(), name="judge-cancel"),
     path("studies/<slug:slug>/judges/<int:id>/prompt/", judges.Prompt.as_view(), name="judge-prompt"),
     path("studies/<slug:slug>/judges/estimate/", judges.Estimates.as_view(), name="judge-estimate"),
+    path("studies/<slug:slug>/judges/<int:id>/disagreements/", tuning.Disagreements.as_view(), name="judge-misses"),
+    path("studies/<slug:slug>/judges/panels/", tuning.Panels.as_view(), name="panels"),
+    path("studies/<slug:slug>/split/", tuning.TheSplit.as_view(), name="split"),
+    path("studies/<slug:slug>/tuning/", tuning.Variants.as_view(), name="tuning"),
     path("studies/<slug:slug>/report.json", downloads.ReportData.as_view(), name="report-data"),
     path("studies/<slug:slug>/report.<slug:extension>", downloads.ReportFile.as_view(), name="report"),
     path("studies/<slug:slug>/ratings.<slug:extension>", downloads.RatingsFile.as_view(), name="export"),

@@ -14,6 +14,7 @@ from annotation.formats.text import counted, listed
 from annotation.formats.uploads import Upload
 from annotation.kinds.pair import Pair
 from annotation.models import Assignment, Item, Judge, Study, Team
+from annotation.models.judge import PANEL
 from annotation.models.study import GROUP_POOL_PREFIX, PEOPLE
 from annotation.services.assigning import seat_surplus
 from annotation.services.bulk import bulk_transaction, insert_at_once
@@ -24,6 +25,7 @@ from annotation.services.seating import COLUMNS, seat_rows
 
 # A change is one transaction. On SQLite answers wait for it, and must get through well within their timeout.
 MAX_NEW_SEATS_ON_SQLITE = 200_000
+MORE_FOR_MEMBERS = "Items were added. It rates them once its judges have."
 VERBS = {Study.State.OPEN: "resumed", Study.State.PAUSED: "paused", Study.State.CLOSED: "closed"}
 
 
@@ -105,7 +107,8 @@ def add_items(study: Study, upload: Upload, *, by: Actor) -> Items:
         for pool, each in study.pools.items():
             insert_at_once(Assignment, COLUMNS, seat_rows(study, pool, range(each), after=before))
         # A judge costs money, so it does not take up the new items unasked.
-        finished = Judge.objects.filter(rater__study=study, state=Judge.State.FINISHED)
+        finished = Judge.objects.filter(rater__study=study, state=Judge.State.FINISHED, tuning_only=False)
+        finished.filter(model=PANEL).update(state=Judge.State.PAUSED, note=MORE_FOR_MEMBERS)
         finished.update(state=Judge.State.PAUSED, note=MORE_ITEMS)
         log(study, by, "added items", f"{counted(len(rows), 'item')} from {upload.name}")
     return items

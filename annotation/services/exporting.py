@@ -8,11 +8,12 @@ from django.db.models import Q, QuerySet
 
 from annotation.errors import UserError
 from annotation.formats.checks import ANY
-from annotation.formats.ratings_table import RatingRow, RatingsTable
+from annotation.formats.ratings_table import TUNING, RatingRow, RatingsTable
 from annotation.formats.text import counted, listed
-from annotation.models import Rater, Rating, Study
+from annotation.models import Rater, Rating, Split, Study
 from annotation.models.rater import group_of
 from annotation.models.study import GROUP_POOL_PREFIX
+from annotation.services.splitting import part_finder
 
 # RatingRow's fields, and where each is stored. Neither content nor a platform id is among them.
 SOURCES = {
@@ -44,8 +45,9 @@ def ratings_table(study: Study, selection: Selection = Selection()) -> RatingsTa
     ratings, settings = _ratings(study), study.settings
     for _, _, kept in _filters(study, selection):
         ratings = ratings.filter(kept)
-    rows = _rows(ratings, SOURCES | {"metadata": "assignment__item__metadata", "reason": "reason"})
+    rows = _rows(study, ratings, SOURCES | {"metadata": "assignment__item__metadata", "reason": "reason"})
     wanted = {"rater_group": settings.quotas, "reason": settings.ask_reason, "excluded": selection.include_excluded}
+    wanted["tuning_part"] = Split.objects.filter(study=study).exists()
     return RatingsTable(study.task.labels, study.metadata_fields, rows, [name for name in wanted if wanted[name]])
 
 
@@ -63,7 +65,13 @@ def left_out(study: Study, selection: Selection = Selection()) -> list[str]:
 
 def rating_rows(study: Study) -> Iterator[RatingRow]:
     """Every rating, late and excluded ones too, without its item's metadata."""
-    return _rows(_ratings(study), SOURCES)
+    return _rows(study, _ratings(study), SOURCES)
+
+
+def tuning_rows(study: Study) -> Iterator[RatingRow]:
+    """The tuning items' ratings, less those by excluded people."""
+    kept = Q(assignment__item__part__name=TUNING, assignment__rater__excluded_at=None)
+    return _rows(study, _ratings(study).filter(kept), SOURCES)
 
 
 def item_records(study: Study) -> Iterator[dict[str, Any]]:
@@ -105,11 +113,13 @@ def _ratings(study: Study) -> QuerySet[Rating]:
     return Rating.objects.filter(assignment__study=study)
 
 
-def _rows(ratings: QuerySet[Rating], sources: dict[str, str]) -> Iterator[RatingRow]:
+def _rows(study: Study, ratings: QuerySet[Rating], sources: dict[str, str]) -> Iterator[RatingRow]:
     """One query, and so one consistent view of a study that is still being rated."""
+    part_of = part_finder(study)
     ordered = ratings.order_by("assignment__item__position", "assignment__rater_id", "assignment__order", "step")
     for values in ordered.values_list(*sources.values()).iterator():
         fields = dict(zip(sources, values, strict=True))
         fields["order"], fields["reason"] = fields["order"] or None, fields.get("reason") or None
         fields["rater_group"], fields["excluded"] = group_of(fields["rater_group"]), fields["excluded"] is not None
+        fields["tuning_part"] = part_of(fields["item"], fields["cluster"])
         yield RatingRow(**fields, counterfactual=fields["step"] > fields["steps"])

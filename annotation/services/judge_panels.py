@@ -1,5 +1,6 @@
 """A panel of judges: a rater whose ratings are worked out from its members', with no call of its own."""
 
+import hashlib
 import json
 import time
 from collections import defaultdict
@@ -8,10 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from django.db import connection, transaction
 from django.utils import timezone
 
+from annotation.errors import UserError
+from annotation.formats.text import listed
 from annotation.kinds.pair import CHOICES, Pair
 from annotation.models import Assignment, Judge, Rating, Study
 from annotation.models.judge import PANEL
 from annotation.services.bulk import Row, insert_at_once
+from annotation.services.events import Actor, log
+from annotation.services.judges import judge_rater
 from annotation.services.seating import COLUMNS
 from judges.panel import Vote, seat_votes
 
@@ -19,6 +24,40 @@ Seat = tuple[int, str]  # an item's id, and an order
 Votes = dict[int, Vote]  # by step
 ITEMS_AT_ONCE = 250
 RATING_COLUMNS = ("assignment_id", "step", "status", "choice", "label", "probabilities", "detail", "answered_at")
+
+
+def form_panel(study: Study, members: Sequence[str], *, name: str, by: Actor = None) -> Judge:
+    """Make a panel, or bring up to date the one that has this name and these members, in any order."""
+    with transaction.atomic():
+        Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
+        judges = {one.rater.name: one for one in Judge.objects.filter(rater__study=study).select_related("rater")}
+        _check_members(members, judges)
+        members = sorted(members)
+        if (panel := judges.get(name)) is None:
+            panel = Judge.objects.create(
+                rater=judge_rater(study, name),
+                model=PANEL,
+                members=members,
+                fingerprint=hashlib.sha256(json.dumps([PANEL, members]).encode()).hexdigest(),
+                note="Its ratings are being worked out. If this stays, make the same panel again.",
+            )
+            log(study, by, "made a panel of judges", f"{name}: {', '.join(members)}")
+        elif panel.members != members:
+            what = f"a panel of {listed(panel.members)}" if panel.members else "a judge"
+            raise UserError(f"{name!r} is already {what}. Give this panel a name of its own.")
+    _refresh(study, panel)
+    panel.refresh_from_db()
+    return panel
+
+
+def _check_members(members: Sequence[str], judges: Mapping[str, Judge]) -> None:
+    if len(set(members)) < max(len(members), 2):
+        raise UserError("A panel needs two judges or more, each named once.")
+    eligible = [name for name, judge in judges.items() if judge.model != PANEL]
+    for name in members:
+        if name not in eligible:
+            why = f"{name!r} is itself a panel." if name in judges else f"This study has no judge {name!r}."
+            raise UserError(f"{why} " + (f"Choose among {listed(eligible)}." if eligible else "Run its judges first."))
 
 
 def refresh_panels(study: Study) -> None:

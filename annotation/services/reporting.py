@@ -20,6 +20,7 @@ from annotation.reports.options import Options
 from annotation.services.exporting import rating_rows
 from annotation.services.judge_setups import judge_runs
 from annotation.services.report_facts import exclusion_reasons, quality_of, with_own_fields
+from annotation.services.tuning_leaks import split_facts
 
 
 def study_report(
@@ -50,6 +51,7 @@ def study_report(
         exclusion_reasons=exclusion_reasons(study),
         quality=quality_of(study),
         simulated=study.simulated,
+        split=split_facts(study, with_text=with_text),
     )
     raters = with_own_fields(study, raters) if options.by else raters
     items = _metadata(study, options)

@@ -26,13 +26,15 @@ RULES = {
         team study progress findings report export items-file downloads items item raters rater judges judge-runs log
         api:study api:log api:item api:ratings api:raters api:rater api:judge api:report api:export api:items-export
         judge judge-progress api:judge-prompt
+        tuning tuning-variant api:tuning api:judge-misses
         api:report-data""",
-    ("viewer", "editor"): "api:items api:judges",
+    ("viewer", "editor"): "api:items api:judges api:split",
     "editor": """
         draft draft-columns map-columns change-kind draft-settings checks-template launch discard
         manage pause resume close clone add-items raise-raters exclude reinstate start-judge resume-judge pause-judge
         api:draft api:draft-checks api:draft-preview api:draft-launch api:pause api:resume api:close api:clone
         estimate-judge judge-limits cancel-judge api:judge-cancel api:judge-estimate
+        split make-panel api:panels
         api:raters-per-item api:exclude api:reinstate api:judge-pause api:judge-resume""",
     "owner": """
         add-member change-role remove-member move find-rater erase api:erase
@@ -48,6 +50,7 @@ RANKS = ["anyone", "researcher", "viewer", "editor", "owner", "operator"]
 VISITORS = {"anonymous": "anyone", "rater": "anyone", "stranger": "researcher"} | {r: r for r in RANKS[2:5]}
 PAYMENT_LISTS = {"approval-list", "batch-list", "api:approval-list", "api:batch-list"}
 LOAD_BODIES = {"item", "items-file", "report", "api:item", "api:items-export", "api:report", "api:report-data", "rate"}
+LOAD_BODIES |= {"tuning-variant", "api:judge-misses"}
 LOAD_BODIES |= {"judge", "judge-limits", "cancel-judge", "api:judge-prompt"}  # the first item's prompt
 # These refuse more: a wrong secret, no such address, no team to move to, or someone who edits in no team at all.
 CHOOSY = {"password-sign-in", "sign-in", "api:nowhere", "create-team", "new-study", "upload", "move"}

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from annotation.formats.ratings_frame import PART
+from annotation.formats.ratings_table import TUNING
 from annotation.reports.background import Texts
 from annotation.reports.units import Judged, Units
 from annotation.stats.estimate import TOLERANCE, Floats, Ints, rounded, summed
@@ -30,7 +32,7 @@ def disagreements(
     units: Units, judged: Judged, texts: Callable[[Sequence[str]], Texts], *, most: int
 ) -> list[dict[str, Any]]:
     """The units farthest from people's mean or, for categories, with the most people against the judge."""
-    chosen = _worst(units, judged)[:most]
+    chosen = worst_first(units, judged)[:most]
     items, steps = (units.column(name).gather(chosen).to_list() for name in ("item", "step"))
     found, counts = texts(items) if items else {}, units.counts
     return [
@@ -48,8 +50,10 @@ def disagreements(
     ]
 
 
-def _worst(units: Units, judged: Judged) -> Ints:
+def worst_first(units: Units, judged: Judged) -> Ints:
     shared = judged.labelled & units.rated
+    if PART in units.frame.columns:  # an item that was read while writing a prompt is no longer held out
+        shared &= (units.column(PART) == TUNING).to_numpy()
     apart: Floats = np.zeros(units.size) if judged.scores is None else np.abs(judged.scores - units.means).round(9)
     if units.labels.ordered:
         kept, keys = shared & (apart > TOLERANCE), [units.sizes, apart]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from annotation.formats.text import counted
-from annotation.reports.pages import on_groups, on_judges, on_people, on_procedure, tables
+from annotation.reports.pages import on_groups, on_judges, on_people, on_procedure, on_tuning, tables
 from annotation.reports.pages.blocks import Block, Bullets, Examples, Paragraph, Plot, Row, Section, Table
 from annotation.reports.phrases import Data, is_paired, joined, number, quoted, unit_of, with_interval
 from annotation.reports.simulated import TITLE_MARK, in_voice, is_simulated, name_in_voice
@@ -53,14 +53,17 @@ def _voiced(report: Data, block: Block) -> Block:
 def _parts(report: Data) -> Iterator[tuple[str, Iterable[Block]]]:
     unit, judges = unit_of(report), report["judges"]
     yield "People", on_people.among_people(report, report["humans"], unit)
+    if "tuning" in report:
+        yield "Tuning and held-out parts", on_tuning.both_parts(report)
     if len(judges) > 1:
-        yield "Judges side by side", on_judges.side_by_side(report)
+        yield "Judges side by side", [*on_tuning.scope(report), *on_judges.side_by_side(report)]
     if "groups" in report:
         yield "Groups", on_groups.between_groups(report)
     for field, slices in report["slices"].items():
         yield f"By {field}", _slices(report, field, slices)
     for name, judge in judges.items():
-        yield f"Judge: {name}", [*on_judges.introduction(report, name), *on_judges.one_judge(report, judge, unit)]
+        opening = [*on_judges.introduction(report, name), *on_tuning.scope(report, name)]
+        yield f"Judge: {name}", [*opening, *on_judges.one_judge(report, judge, unit)]
     if "sensitivity" in report["humans"]:
         yield "Step by step", _steps(report)
     if apart := report.get("counterfactual"):

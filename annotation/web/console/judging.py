@@ -107,6 +107,7 @@ def _judges_page(request: SignedIn, study: Study, **more: Any) -> HttpResponse:
         "other_server": "" if any(chosen in listed for listed in servers.values()) else chosen,
         "local_models": remote_judging.allowed_local_models(),
         "is_split": Split.objects.filter(study=study).exists(),
+        "ticked": request.POST.getlist("member"),
     }
     return study_page(request, study, "judges", "judges", context | more)
 

@@ -12,6 +12,7 @@ from annotation.web.console import (
     results,
     signing,
     teams,
+    tuning,
 )
 
 urlpatterns = [
@@ -67,6 +68,10 @@ urlpatterns = [
     path("studies/<slug:slug>/judges/<int:judge_id>/progress/", judging.progress, name="judge-progress"),
     path("studies/<slug:slug>/judges/<int:judge_id>/resume/", judging.go_on, name="judge-limits"),
     path("studies/<slug:slug>/judges/<int:judge_id>/cancel/", judging.cancel, name="cancel-judge"),
+    path("studies/<slug:slug>/judges/panel/", tuning.make_panel, name="make-panel"),
+    path("studies/<slug:slug>/tuning/", tuning.tuning, name="tuning"),
+    path("studies/<slug:slug>/tuning/split/", tuning.split, name="split"),
+    path("studies/<slug:slug>/tuning/<int:judge_id>/", tuning.variant, name="tuning-variant"),
     path("studies/<slug:slug>/manage/", managing.manage, name="manage"),
     path("studies/<slug:slug>/pause/", managing.pause, name="pause"),
     path("studies/<slug:slug>/resume/", managing.resume, name="resume"),
