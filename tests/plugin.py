@@ -3,6 +3,7 @@
 A plugin, not a conftest, as it must run before any conftest imports a model.
 """
 
+import gc
 import os
 import signal
 import tempfile
@@ -20,6 +21,7 @@ from tests.support.needs import in_ci
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 hypothesis_settings.load_profile("seeded")
 OUTSIDE_SETTINGS = ("DATABASE_URL", "REDIS_URL", "BLINDPANEL_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+OUTSIDE_SETTINGS += ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
 
 
 def pytest_addoption(parser):
@@ -38,15 +40,31 @@ def pytest_load_initial_conftests(early_config):
     if early_config.known_args_namespace.postgres and servers.postgres_folder():
         os.environ["DATABASE_URL"] = stack.enter_context(servers.postgres())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
+    gc.set_threshold(10_000)  # likewise
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or a model's idle threads spin on the other tests' core
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.settings"
     django.setup()
     from django.conf import settings
 
     _stop_refilling_permissions()
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow by design
-    if "DATABASE_URL" not in os.environ:
+    if "DATABASE_URL" in os.environ:
+        _empty_tables_by_deleting()
+    else:
         # A file, as in production: threads do not lock an in-memory database in the same way.
         settings.DATABASES["default"].setdefault("TEST", {})["NAME"] = f"{home}/test.sqlite3"
+        # Like the suite's PostgreSQL, it need not survive a power cut. The real command keeps its own setting.
+        settings.DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+
+
+def _empty_tables_by_deleting():
+    """Django's TRUNCATE makes new files for every table and index, which takes longer than most tests."""
+    from django.db.backends.postgresql.operations import DatabaseOperations
+
+    def deletions(self, style, tables, **_):
+        return ["".join(f"DELETE FROM {self.quote_name(table)};" for table in tables)]
+
+    DatabaseOperations.sql_flush = deletions
 
 
 def _stop_refilling_permissions():
@@ -73,6 +91,10 @@ def pytest_collection_modifyitems(config, items):
             raise pytest.UsageError("PostgreSQL is not installed")
         for item in items:
             item.add_marker(pytest.mark.skip(reason="PostgreSQL is not installed"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries' objects, which every full collection would search again
 
 
 @pytest.fixture

@@ -21,10 +21,11 @@ LOG_SECONDS = 15
 
 
 @contextmanager
-def showing_progress(run: "Judge") -> Iterator[None]:
+def showing_progress(run: "Judge", first_note: str) -> Iterator[None]:
     """From a thread of its own, as the calling one is busy with the run."""
-    ended = threading.Event()
-    watcher = threading.Thread(target=_watch, args=(run.pk, ended), daemon=True)
+    ended, display = threading.Event(), _Display()
+    display.note(first_note)
+    watcher = threading.Thread(target=_watch, args=(run.pk, display, ended), daemon=True)
     watcher.start()
     try:
         yield
@@ -33,12 +34,12 @@ def showing_progress(run: "Judge") -> Iterator[None]:
         watcher.join()
 
 
-def _watch(judge_id: int, ended: threading.Event) -> None:
+def _watch(judge_id: int, display: "_Display", ended: threading.Event) -> None:
     from django.db import Error, connection
 
     from annotation.services.progress import judge_progress
 
-    display, rest = _Display(), LOOK_SECONDS
+    rest = LOOK_SECONDS
     try:
         while not ended.wait(rest):
             started = time.monotonic()
@@ -63,14 +64,17 @@ class _Display:
         self.live = Live(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
         self.said, self.logged = {""}, time.monotonic()
 
+    def note(self, text: str) -> None:
+        if text not in self.said:
+            self.said.add(text)
+            say(text)
+
     def show(self, now: "JudgeProgress") -> None:
         from annotation.services.leases import unattended_judges
 
         if now.state != "running":
             return
-        if now.note not in self.said:
-            self.said.add(now.note)
-            say(now.note)
+        self.note(now.note)
         if self.live.console.is_terminal and now.statuses:  # not sooner, as a download draws a bar of its own
             self.draw(now)
         if time.monotonic() - self.logged > LOG_SECONDS:

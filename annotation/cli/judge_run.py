@@ -25,7 +25,7 @@ INTERRUPTED = 130
 def see_through(run: "Judge", worker: str) -> None:
     with _interruptible(run.pk) as interrupt:
         work = _driver(run, worker, interrupt)
-        with showing_progress(run):
+        with showing_progress(run, _setup_note(run)):
             while _is_running(run) and not interrupt.requested:
                 if not work():
                     time.sleep(POLL_SECONDS)
@@ -40,6 +40,14 @@ def see_through(run: "Judge", worker: str) -> None:
         from annotation.cli.tuning import show_tuning
 
         show_tuning(run.rater.study, run.rater.name)
+
+
+def _setup_note(run: "Judge") -> str:
+    from django.conf import settings
+
+    from judges.registry import provider_for
+
+    return "" if settings.REDIS_URL else provider_for(run.model, run.base_url, run.setup).setup_note()
 
 
 def _is_running(run: "Judge") -> bool:
@@ -92,7 +100,6 @@ def _driver(run: "Judge", worker: str, interrupt: _Interrupt) -> Callable[[], bo
 
     from annotation.services.judging import work_batch
     from annotation.services.leases import take_over
-    from judges.registry import provider_for
 
     def work_here() -> bool:
         take_over(run.pk, worker)
@@ -100,8 +107,6 @@ def _driver(run: "Judge", worker: str, interrupt: _Interrupt) -> Callable[[], bo
         return not interrupt.requested and work_batch(run.pk, worker, stop=interrupt.batch_stop)
 
     if not settings.REDIS_URL:
-        if note := provider_for(run.model, run.base_url, run.setup).setup_note():
-            say(note)
         return work_here
     from annotation.tasks import wake
 
