@@ -22,7 +22,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, what, *, seconds=120, ignoring=()):
+def wait_for(condition, what, *, seconds=120, every=0.1, ignoring=()):
     """The deadline only keeps a broken run from hanging; no test is about speed."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -31,7 +31,7 @@ def wait_for(condition, what, *, seconds=120, ignoring=()):
                 return result
         except ignoring:
             pass
-        time.sleep(0.1)
+        time.sleep(every)
     raise TimeoutError(f"gave up waiting for {what}")
 
 
@@ -70,6 +70,8 @@ def postgres():
         subprocess.run([programs / "initdb", *options, data], check=True, capture_output=True, **account)
         url = f"postgresql://tester@127.0.0.1:{port}/postgres"
         command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]  # no fsync
+        # Statistics taken between tests would have it plan the next one's queries for empty tables.
+        command += ["-c", "autovacuum=off"]
         with running(command, stop=signal.SIGINT, **account):
             wait_for(lambda: psycopg.connect(url), "PostgreSQL", ignoring=psycopg.OperationalError).close()
             yield url
