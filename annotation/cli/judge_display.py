@@ -102,17 +102,17 @@ def command_for(action: str, run: "Judge") -> str:
 
 def stop_reason(run: "Judge") -> str:
     """Why a run ended before its last item, what it has cost, and how to go on."""
+    from annotation.services.judge_limits import over_budget
     from annotation.services.progress import judge_progress
 
     now = judge_progress(run.pk)
-    reached = f"at {now.done:,} of {now.total:,}" + (
-        f", with {judge_words.spend(now)}" if now.spent or now.unconfirmed else ""
-    )
+    reached, onward = f"at {now.done:,} of {now.total:,}", f"To go on: {command_for('resume', run)}"
+    if now.budget is not None and now.note == over_budget(run):
+        return f"{now.note}\nThe run is paused {reached}. {onward} --budget DOLLARS (in all, not on top)"
+    if now.spent or now.unconfirmed:
+        reached += f", with {judge_words.spend(now)}"
     if run.state == run.State.CANCELLED:
         return f"The run was cancelled {reached}. Its ratings are kept."
-    onward = f"To go on: {command_for('resume', run)}"
-    if now.budget is not None and "budget" in now.note:
-        onward += " --budget DOLLARS\nThe new budget includes what it has spent."
     return f"{now.note}\nThe run is paused {reached}. {onward}".lstrip()
 
 

@@ -67,7 +67,7 @@ def test_a_run_stops_at_its_budget_and_says_how_to_go_on(run, tmp_path, fake_ope
     assert (Judge.objects.count(), fake_openai.requests) == (0, [])
 
     said = run("judge study openai/fake --budget 0.7 --price 0,1000", fails=True)
-    assert "paused at 3 of 6, with $0.60 of $0.70 spent" in said
+    assert "paused at 3 of 6" in said and "spent $0.60" in said
     assert "blindpanel resume study openai/fake --budget DOLLARS" in said
     run("judge study openai/fake", fails=True)
     (listed,) = json.loads(run("judges study --format json"))
