@@ -45,9 +45,9 @@ def set_limits(judge: Judge, limits: Limits) -> None:
     judge.save(update_fields=[*columns, "spent", "dearest", "unconfirmed"])
 
 
-def over_budget(judge: Judge) -> str:
-    doubt = f", and up to {dollars(judge.unconfirmed)} more is unconfirmed" if judge.unconfirmed else ""
+def over_budget(budget: float, spent: float, unconfirmed: float) -> str:
+    doubt = f", and up to {dollars(unconfirmed)} more is unconfirmed" if unconfirmed else ""
     return (
-        f"The next call could pass its budget of {dollars(judge.budget or 0)}. "
-        f"It has spent {dollars(judge.spent)}{doubt}. Raise the budget to go on."
+        f"The next call could pass its budget of {dollars(budget)}. "
+        f"It has spent {dollars(spent)}{doubt}. Raise the budget to go on."
     )

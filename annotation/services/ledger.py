@@ -5,17 +5,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from annotation.models import Flight, Judge, Line, ModelCall
+from annotation.services.judge_limits import over_budget
 from annotation.services.leases import deserted
+from annotation.services.ledger_sql import Account, Books, Claim
+from judges.prices import Price
 from judges.provider import Provider, Request, Usage
 
 BURST_SECONDS = 0.05  # of unused rate that may be caught up, as a worker never wakes exactly on time
-TOTALS = ("spent", "unconfirmed", "dearest", "calls", "input_tokens", "output_tokens")
-READ = ("state", "worker", "concurrency", "per_minute", "budget", "input_price", "output_price", *TOTALS)
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Grant:
     stored: list[Call] = field(default_factory=list)  # another run has had the reply meanwhile
     elsewhere: list[Call] = field(default_factory=list)  # another run is waiting for it
     wait: float = 0  # seconds until the line opens
-    over_budget: Judge | None = None  # its figures, when the next call does not fit
+    over_budget: str = ""  # what to tell the user, when the next call does not fit
 
 
 class Ledger:
@@ -63,91 +64,78 @@ class Ledger:
         alike = Judge.objects.filter(model=self.judge.model, base_url=self.judge.base_url, state=Judge.State.RUNNING)
         self.runs_on_line = max(1, alike.exclude(deserted()).count())
 
-    @transaction.atomic
     def exchange(
         self, landed: Sequence[Landing], wanted: Sequence[Call], *, flying: Collection[str], hold: float
     ) -> Grant:
         """Settle some calls and claim others. In one commit, so a call's place is free once its reply is safe."""
-        line = Line.objects.select_for_update().get(key=self.line)
-        judge = Judge.objects.select_for_update().only(*READ).get(pk=self.judge.pk)
-        rows = Flight.objects.filter(line=self.line).values_list("key", "judge", "worker", "ceiling", named=True)
-        flights = list(rows)
-        # Besides the landed ones, these can be claims whose commit was never acknowledged.
-        over = {f.key for f in flights if (f.judge, f.worker) == (judge.pk, self.worker) and f.key not in flying}
-        if over:
-            Flight.objects.filter(key__in=over).delete()
-        if landed:
-            _settle(judge, landed, on_the_books=over)
+        with transaction.atomic(), connection.cursor() as cursor:
+            books = Books(cursor, self.line, self.judge.pk)
+            account, claims = books.lock(), books.claims()
+            # Besides the landed ones, these can be claims whose commit was never acknowledged.
+            over = {one.key for one in claims if one[1:3] == (self.judge.pk, self.worker) and one.key not in flying}
+            books.drop_claims(over)
+            if landed:
+                books.add_replies(landing.reply for landing in landed if landing.reply)
+                _settle(account, landed, on_the_books=over)
+                books.save_totals(account)
 
-        now, before = timezone.now().timestamp(), (line.next_at, line.closed_until)
-        if hold:
-            line.closed_until = max(line.closed_until, now + hold)
-        grant = Grant(judge.concurrency, judge.state == Judge.State.RUNNING and judge.worker == self.worker)
-        if wanted and grant.running:
-            others = {f.key: f.ceiling if f.judge == judge.pk else 0.0 for f in flights if f.key not in over}
-            self._claim(grant, wanted, judge, line, others, len(flying), now)
-        if (line.next_at, line.closed_until) != before:
-            line.save()
+            now, before = timezone.now().timestamp(), (account.next_at, account.closed_until)
+            if hold:
+                account.closed_until = max(account.closed_until, now + hold)
+            grant = Grant(account.concurrency, (account.state, account.worker) == (Judge.State.RUNNING, self.worker))
+            if wanted and grant.running:
+                claims = [claim for claim in claims if claim.key not in over]
+                stored, taken = books.stored([call.key for call in wanted]), {claim.key for claim in claims}
+                grant.stored = [call for call in wanted if call.key in stored]
+                grant.elsewhere = [call for call in wanted if call.key in taken - stored]
+                self._claim(grant, [call for call in wanted if call.key not in stored | taken], account, claims, now)
+                books.add_claims(Claim(call.key, self.judge.pk, self.worker, call.reserved) for call in grant.claimed)
+            if (account.next_at, account.closed_until) != before:
+                books.save_line(account)
         return grant
 
-    def _claim(
-        self,
-        grant: Grant,
-        wanted: Sequence[Call],
-        judge: Judge,
-        line: Line,
-        in_flight: dict[str, float],
-        own: int,
-        now: float,
-    ) -> None:
-        """`in_flight` has every call on the line, with what it holds of this judge's budget."""
-        stored = set(ModelCall.objects.filter(key__in=[call.key for call in wanted]).values_list("key", flat=True))
-        share = ceil(judge.concurrency / self.runs_on_line)
-        room = min(judge.concurrency - len(in_flight), share - own) if self.remote else len(wanted)
-        committed, price = judge.spent + judge.unconfirmed + sum(in_flight.values()), judge.price
-        gap = 60 / judge.per_minute if judge.per_minute else 0
+    def _claim(self, grant: Grant, wanted: Sequence[Call], account: Account, claims: list[Claim], now: float) -> None:
+        """As many as the line's places, its rate and the budget allow."""
+        own = [claim.ceiling for claim in claims if claim.judge == self.judge.pk]
+        share = ceil(account.concurrency / self.runs_on_line)
+        room = min(account.concurrency - len(claims), share - len(own)) if self.remote else len(wanted)
+        committed, price = account.spent + account.unconfirmed + sum(own), _price(account)
+        gap = 60 / account.per_minute if account.per_minute else 0
+        if gap:
+            account.next_at = min(account.next_at, now + gap)  # the limit may have been raised
         for call in wanted:
-            if call.key in stored or call.key in in_flight:
-                (grant.stored if call.key in stored else grant.elsewhere).append(call)
-                continue
-            # No further off than one gap, should the limit have been raised.
-            due = min(line.next_at, now + gap) if gap else now
-            grant.wait = max(line.closed_until - now, due - now, 0)
+            grant.wait = max(account.closed_until - now, account.next_at - now if gap else 0, 0)
             if grant.wait or len(grant.claimed) >= room:
-                if gap:
-                    line.next_at = due
-                break
+                return
             # A server may count more tokens than were sent, as when it adds a prompt of its own.
-            call.reserved = max(price.of(call.ceiling), judge.dearest) if price and self.remote else 0
-            if judge.budget is not None and call.reserved and committed + call.reserved > judge.budget:
-                grant.over_budget = judge
-                break
+            call.reserved = max(price.of(call.ceiling), account.dearest) if self.remote else 0
             committed += call.reserved
+            if account.budget is not None and call.reserved and committed > account.budget:
+                grant.over_budget = over_budget(account.budget, account.spent, account.unconfirmed)
+                return
             if gap:
-                line.next_at = max(due, now - BURST_SECONDS) + gap
+                account.next_at = max(account.next_at, now - BURST_SECONDS) + gap
             grant.claimed.append(call)
-        Flight.objects.bulk_create(
-            Flight(key=call.key, line=line, judge=judge, worker=self.worker, ceiling=call.reserved)
-            for call in grant.claimed
-        )
 
 
-def _settle(judge: Judge, landed: Sequence[Landing], *, on_the_books: Collection[str]) -> None:
-    replies = [landing.reply for landing in landed if landing.reply]
-    ModelCall.objects.bulk_create(replies, ignore_conflicts=True)
-    judge.calls += len(replies)
+def _settle(account: Account, landed: Sequence[Landing], *, on_the_books: Collection[str]) -> None:
     for landing in landed:
+        account.calls += landing.reply is not None
         if landing.call.key not in on_the_books:  # it was written off while this worker was silent
-            judge.unconfirmed = max(0, judge.unconfirmed - landing.call.reserved)
+            account.unconfirmed = max(0, account.unconfirmed - landing.call.reserved)
         if usage := landing.usage:
-            cost = judge.price.of(usage) if judge.price else 0
-            judge.spent += cost
-            judge.dearest = max(judge.dearest, cost)
-            judge.input_tokens += usage.input_tokens
-            judge.output_tokens += usage.output_tokens
+            cost = _price(account).of(usage)
+            account.spent += cost
+            account.dearest = max(account.dearest, cost)
+            account.input_tokens += usage.input_tokens
+            account.output_tokens += usage.output_tokens
         elif landing.reply or landing.maybe_billed:
-            judge.unconfirmed += landing.call.reserved
-    judge.save(update_fields=TOTALS)
+            account.unconfirmed += landing.call.reserved
+
+
+def _price(account: Account) -> Price:
+    """A judge without one has no budget, and its spend is worked out from its tokens once it gets one."""
+    return Price(account.input_price or 0, account.output_price or 0)
 
 
 def write_off_lost_calls() -> None:

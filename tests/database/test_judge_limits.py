@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 from annotation.errors import UserError
 from annotation.models import Flight, Judge, ModelCall, Rating
@@ -162,15 +162,14 @@ def test_two_workers_on_the_same_items_keep_to_one_limit_and_make_each_call_once
     assert max(crowds) <= 4
 
 
-def test_replies_outlive_a_database_that_is_away_for_a_moment(launch, start, fake_openai, monkeypatch):
+def test_replies_outlive_a_database_that_is_away_for_a_moment(launch, start, fake_openai):
     faults = [OperationalError("away")]
 
-    def away_once(*replies, **options):
-        if replies[0] and faults:
+    def away_once(execute, statement, *rest):
+        if "INSERT INTO annotation_modelcall" in statement and faults:
             raise faults.pop()
-        return store(*replies, **options)
+        return execute(statement, *rest)
 
-    store = ModelCall.objects.bulk_create
-    monkeypatch.setattr(ModelCall.objects, "bulk_create", away_once)
-    run = finish(start(launch(pairs(2))))
+    with connection.execute_wrapper(away_once):
+        run = finish(start(launch(pairs(2))))
     assert (faults, run.state, run.calls, len(fake_openai.requests)) == ([], "finished", 4, 4)
