@@ -11,6 +11,7 @@ from judges import quirks
 from judges.prompts import chat_for
 from judges.provider import Chat, Reply, Request, Stop, Usage
 from judges.remote import RemoteChat
+from judges.settings import JudgeSettings
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 OWN_TEMPERATURE = 1  # the service's, when none is sent
@@ -59,11 +60,8 @@ class AnthropicMessages(RemoteChat):
         return cls.library().Anthropic(**options, default_headers={"X-Api-Key": options["api_key"]})
 
     def request(self, screen: Screen) -> Request:
-        """The client no longer lists a temperature, so a judge is sent one only at the user's wish."""
-        chat = chat_for(screen, self.setup.settings)
-        return self.chat(
-            replace(chat, temperature=OWN_TEMPERATURE) if self.setup.settings.temperature is None else chat
-        )
+        settings = self.setup.settings
+        return self.chat(replace(chat_for(screen, settings), temperature=judging_temperature(settings)))
 
     def chat(self, chat: Chat) -> Request:
         turns = [{"role": one.role, "content": one.text} for one in chat.messages if one.role != "system"]
@@ -79,6 +77,11 @@ class AnthropicMessages(RemoteChat):
         text = "".join(block.text for block in message.content if block.type == "text")
         reply = Reply(text, STOPS.get(message.stop_reason, "cut_off"), usage=_usage(message.usage))
         return self.noting_reasoning(reply, reasoned=any("thinking" in block.type for block in message.content))
+
+
+def judging_temperature(settings: JudgeSettings) -> float:
+    """The client lists no temperature and newer models take none, so one is sent only at the user's wish."""
+    return OWN_TEMPERATURE if settings.temperature is None else settings.temperature
 
 
 def _usage(given: Any) -> Usage | None:

@@ -136,9 +136,9 @@ def _usage(given: Any) -> tuple[Usage | None, bool]:
     # Some servers leave reasoning out of the completion's count, or cached tokens out of the prompt's.
     cached = (usage.prompt_tokens_details or _Details()).cached_tokens or 0
     read += cached if cached > read else 0
-    written = max(written, (usage.total_tokens or 0) - read)
-    thought = (usage.completion_tokens_details or _Details()).reasoning_tokens
-    return Usage(read, written) if read else None, bool(thought)
+    unlisted = max((usage.total_tokens or 0) - read - written, 0)
+    thought = unlisted or (usage.completion_tokens_details or _Details()).reasoning_tokens
+    return Usage(read, written + unlisted) if read else None, bool(thought)
 
 
 def _tokens(logprobs: Any) -> tuple[Token, ...]:

@@ -16,11 +16,11 @@ FEW_ALTERNATIVES = 5  # the lowest cap in common use
 
 UNWELCOME = re.compile(
     r"unsupported|not (?:\w+ )?support|n't support|unknown|unrecogni[sz]ed|unexpected|deprecated"
-    r"|not (?:permitted|allowed)|extra_forbidden|instead"
+    r"|not (?:permitted|allowed)|extra_forbidden|invalid (?:param|arg|field)|instead"
 )
 AT_MOST = re.compile(
-    r"(?:at most|less than or equal to|<=|max(?:imum)?(?: allowed| value)?(?: is| of|:)?|between \d+ and|\[\d+,|\d >)"
-    r"\W{0,3}(\d{1,7})\b"
+    r"(?:at most|more than|less than or equal to|<=|max(?:imum)?(?: allowed| value)?(?: is| of|:)?|between \d+ and"
+    r"|\[\d+,|\d >)\W{0,3}(\d{1,7})\b"
 )
 CONTEXT = re.compile(r"(?:context length (?:is|of)|`max_new_tokens` must be <=) (\d{1,8})\b")
 
@@ -54,9 +54,12 @@ def quirk_for(request: Request, said: str) -> str | None:
     if limit in said and "context limit" not in said:
         if cap and cap < request[limit]:
             return f"{REPLY_TOKENS}={cap}"
-        if UNWELCOME.search(said):
-            return next(name for name in LIMIT_NAMES if name != limit)
+        other = next(name for name in LIMIT_NAMES if name != limit)
+        if UNWELCOME.search(said) or re.search(rf"use \W?{other}", said):
+            return other
     has_system = any(message["role"] == "system" for message in request["messages"])
-    if has_system and re.search(r"system|developer instruction|roles must alternate", said):
+    if has_system and re.search(
+        r"\bsystem\W+(?:role|message|prompt)|support \Wsystem|developer instruction|must alternate", said
+    ):
         return NO_SYSTEM
     return None

@@ -5,10 +5,11 @@ import json
 
 from annotation.conf import is_plain_web_address
 from annotation.errors import UserError
-from judges.anthropic_messages import ANTHROPIC_URL, AnthropicMessages
+from judges.anthropic_messages import ANTHROPIC_URL, AnthropicMessages, judging_temperature
 from judges.embedded import Embedded
 from judges.openai_chat import OPENAI_URL, OpenAIChat
 from judges.provider import Provider, Request, Setup
+from judges.settings import JudgeSettings
 
 
 def provider_for(model: str, base_url: str = "", setup: Setup = Setup()) -> Provider:
@@ -30,6 +31,11 @@ def provider_for(model: str, base_url: str = "", setup: Setup = Setup()) -> Prov
         # Its client adds the /v1 that OpenAI's expects to be given.
         return AnthropicMessages(name, base_url.rstrip("/").removesuffix("/v1") or ANTHROPIC_URL, setup)
     return OpenAIChat(name, base_url.rstrip("/") or OPENAI_URL, setup)
+
+
+def temperature_of(model: str, settings: JudgeSettings) -> float:
+    """At which this judge is asked, if its model takes one."""
+    return judging_temperature(settings) if model.startswith("anthropic/") else settings.chosen_temperature
 
 
 def call_key(provider: Provider, request: Request, *, sample: int = 0) -> str:

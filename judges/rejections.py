@@ -24,7 +24,8 @@ NO_MODEL = re.compile(r"model_not_found|model_decommissioned|invalid model|not a
 FILTERED = re.compile(r"content_filter|content_policy_violation|content filtering policy|(?:prompt|input) was flagged")
 TOO_LONG = re.compile(
     r"context[ _](?:length|size|window|limit)|too many tokens|(?:prompt|input) is too long|string_above_max_length"
-    r"|maximum (?:prompt|model) length|exceeds the maximum number of tokens|`max_new_tokens` must be <=",
+    r"|maximum (?:prompt|model) length|exceeds the maximum number of tokens|`max_new_tokens` must be <="
+    r"|max_tokens must be at least 1, got -",
     re.I,
 )
 # More than a whole minute's allowance of tokens, so that waiting cannot help.
@@ -54,6 +55,10 @@ class Rejection:
             return bool(re.search(r"unsupported|not support", self.said, re.I))
         return self.status in (400, 403, 422)
 
+    @property
+    def is_overflow(self) -> bool:
+        return bool(TOO_LONG.search(self.said))
+
     def detail(self, key: str) -> str:
         message = self.error.get("message") if isinstance(self.error, dict) else None
         return f"HTTP {self.status}: " + error_without_key(str(message or self.error or "no reason given"), key)[:300]
@@ -81,7 +86,7 @@ class Rejection:
             return Passing("fault", detail, retry_after=wait, maybe_billed=status in (408, 504, 524))
         if FILTERED.search(said):
             return Failed("refused", detail)
-        return Failed("too_long" if TOO_LONG.search(said) else "error", detail)
+        return Failed("too_long" if self.is_overflow else "error", detail)
 
 
 def _strings(value: Any) -> list[str]:

@@ -5,9 +5,9 @@ import re
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from annotation.kinds.screen import Screen
@@ -40,6 +40,7 @@ TEMPLATE_TOKENS, MESSAGE_TOKENS = 640, 16
 SMALLEST_CONTEXT = 2000  # a server that counts fewer input tokens has cut nothing, or is not counting
 WORD = re.compile(r"[\u3040-\u9fff]{1,4}|[^\s\u3040-\u9fff]+")
 
+Post = Callable[..., "httpx2.Response"]
 _connecting = threading.Lock()
 
 
@@ -89,10 +90,10 @@ class RemoteChat(ABC):
     def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Outcome]]:
         key = key_from(self.key_variable, needed=self.endpoint == self.service_url)
         with _connecting:
-            client = _client(type(self), self.endpoint, key, self.setup.timeout)
+            post = _poster(type(self), self.endpoint, key, self.setup.timeout)
         for index, request in enumerate(requests):
             if not stop.is_set():
-                yield index, self._call(client, request, key)
+                yield index, self._call(post, request, key)
 
     def room(self, chat: Chat) -> int:
         """The limit for the reply. One that the user has set stands."""
@@ -105,24 +106,18 @@ class RemoteChat(ABC):
         """The reply, with a call for more room if reasoning has left none for the answer."""
         answer = reply.text.rpartition("</think>")[2].strip()
         if reply.stop == "cut_off":
-            # Some servers show reasoning only in the bill.
-            unseen = reply.usage is not None and reply.usage.output_tokens > _size(reply.text) + 128
-            starved = reasoned or unseen or "think>" in reply.text
+            starved = reasoned or not answer or "think>" in reply.text
         else:
             starved = reply.stop == "complete" and (answer.startswith("<think>") or (reasoned and not answer))
         wanted = starved and self.setup.settings.max_tokens is None
         return replace(reply, quirk=quirks.HIDDEN_REASONING) if wanted else reply
 
-    def _call(self, client: Any, request: Request, key: str) -> Outcome:
+    def _call(self, post: Post, request: Request, key: str) -> Outcome:
         import httpx2
 
         library, started = self.library(), time.monotonic()
         try:
-            # The typed methods take several times as long, to walk the request and to model the reply.
-            response = client.post(
-                self.path, body=request, options=self.post_options, cast_to=httpx2.Response, stream=True
-            )
-            body = _whole_body(response, deadline=started + DEADLINE * self.setup.timeout)
+            body = _whole_body(post(body=request), deadline=started + DEADLINE * self.setup.timeout)
         except library.APIStatusError as error:
             return self._rejected(Rejection(error.status_code, error.body, error.response.headers), request, key)
         except library.APIConnectionError as error:
@@ -158,10 +153,10 @@ class RemoteChat(ABC):
         # A judge is known by its settings, so one that the user chose is not dropped behind their back.
         if quirk == quirks.NO_TEMPERATURE and settings.temperature not in (None, 1):
             raise JudgeUnavailable(f"{self.model!r} does not take this temperature. Start a judge without it. {detail}")
-        if quirk and quirk.startswith(quirks.REPLY_TOKENS) and settings.max_tokens is not None:
+        if quirk and quirk.startswith((quirks.REPLY_TOKENS, quirks.HIDDEN_REASONING)) and settings.max_tokens:
+            if quirk == quirks.HIDDEN_REASONING or rejection.is_overflow:  # it may do for other items
+                return rejection.outcome(detail)
             raise JudgeUnavailable(f"{self.model!r} needs a lower --max-tokens. Start a judge with one. {detail}")
-        if quirk == quirks.HIDDEN_REASONING and settings.max_tokens is not None:
-            return Failed("error", detail)
         if quirk:
             return Unsupported(quirk, detail)
         if obstacle := rejection.obstacle(endpoint=self.endpoint, model=self.model, key_variable=self.key_variable):
@@ -170,14 +165,19 @@ class RemoteChat(ABC):
 
 
 @lru_cache(maxsize=32)
-def _client(provider: type[RemoteChat], endpoint: str, key: str, timeout: float) -> Any:
+def _poster(provider: type[RemoteChat], endpoint: str, key: str, timeout: float) -> Post:
+    """Not the client's typed methods, which take time to walk the request and to model the reply."""
     import httpx2
 
     patience = httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS))
     # With no key at all, a client would look for other credentials and send those to this server.
-    return provider.client(
+    client = provider.client(
         api_key=key or "none", base_url=endpoint, timeout=patience, max_retries=0, http_client=_http()
     )
+    # Each header is checked several times a call, and these only describe this machine.
+    left_out = dict.fromkeys(client.platform_headers(), provider.library().Omit())
+    options = {"headers": left_out, **provider.post_options}
+    return partial(client.post, endpoint + provider.path, options=options, cast_to=httpx2.Response, stream=True)
 
 
 @cache

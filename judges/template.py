@@ -62,7 +62,7 @@ def _check(used: list[str], screen: Screen, parts: Mapping[str, str], passages: 
         raise UserError(f"The template leaves out text that people see. Add {_listed(missing)}{whole}.")
     if screen.stepwise and "question" not in used:
         raise UserError("A progression's question can change from step to step, so the template needs {question}.")
-    if {"response_1", "response_2"} <= {*used} and used.index("response_2") < used.index("response_1"):
+    if next((name for name in used if name in (WHOLE_ITEM, "response_1", "response_2")), None) == "response_2":
         raise UserError("Put {response_1} before {response_2}. Every pair is judged in both orders as it is.")
 
 

@@ -2,24 +2,24 @@
 
 import math
 import re
-import unicodedata
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from annotation.kinds.screen import Option
+from judges.echoes import QUOTATION, Source
+from judges.finding import Found, find, plain
 from judges.provider import Reply, Token
+from judges.statement import bare, visible
 
-DECORATION = "*_`#\"'“”‘’()[]<>"
-LEAD_IN = re.compile(
-    r"(?:(?:the|my) )?(?:final |correct )?(?:answer|verdict|choice|option)(?: is\b ?:?| ?:| (?=\w\W*$))\s*", re.I
-)
-# What may stand between a verdict and its explanation: "A. Because", "Yes, it is", "B - the second".
-SEPARATOR = r"(?:[.,:;!)\]]+(?:\s|$)|[ \t]*\n| [-–] | ?—|$)"
 CANNOT = r"\bI(?:['’]m| am| must)? (?:can['’]?t|cannot|can not|won['’]t|will not|unable|not able|refuse|decline)\b"
 TASK = r"(?:help(?! but)|assist|comply|answer|provide|engage|evaluate|judge|do|participate|fulfil+|rate|be rating)"
 REFUSAL = re.compile(rf"{CANNOT}(?:(?: to)? {TASK}\b|\s*(?:[.!]|$))", re.IGNORECASE)
-QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
+ONLY_REFUSAL = re.compile(rf"(?:.{{0,30}}(?:sorry|apologi[sz]e)\W+(?:but )?)?{CANNOT}(?:(?!\bbut\b)[^.\n])*\W*", re.I)
+REPORTED = re.compile(r"\b(?:says|said|saying|states|replies|replied|responds|writes|wrote)\b[^.\n]*", re.IGNORECASE)
+THOUGHT_OPENS = re.compile(r"\s*<(?:think|thinking)>")
+THOUGHT_CLOSES = re.compile(r"</(?:think|thinking)>")
 
 
 @dataclass(frozen=True)
@@ -37,74 +37,59 @@ def read_verdict(
     """`quoted` holds the item's texts, from which a verdict is never taken."""
     if reply.stop != "complete":
         return Verdict(reply.stop)
-    if REFUSAL.search(QUOTATION.sub("", reply.text)):  # a judge may quote a response's refusal
-        return Verdict("refused")
-    option = _chosen(reply.text, options)
-    if option is None:
+    text = whole = visible(reply.text)
+    if not (found := plain(text, options)):
+        texts = [visible(one) for one in quoted]
+        text = _without_thought(whole, texts)
+        found = find(text, options, Source(texts), reasoning=reasoning)
+        if _refuses(text, found.start if found else 0):
+            return Verdict("refused")
+    if found is None:
         return Verdict("unparseable")
-    return Verdict("answered", option.value, _probabilities(_answer_tokens(reply), option, options))
+    token = _token_of(found, whole, reply.tokens)
+    return Verdict("answered", found.option.value, _probabilities(token, found.option, options) if token else None)
 
 
-def _chosen(text: str, options: Sequence[Option]) -> Option | None:
-    text = re.sub(r"[*`]", "", _visible(text)).strip()
-    if lead_in := LEAD_IN.match(text):
-        text = text[lead_in.end() :]
-    text = re.sub(rf"^[{re.escape(DECORATION)}\s]*(\w+?)[_\"'“”‘’>]*(?!\w)", r"\1", text)
-    if re.match(r"1[.)] +\w+:", text):
-        return None  # the start of a list of criteria
-    for option in options:
-        if stated := re.match(re.escape(option.code) + SEPARATOR, text, re.IGNORECASE):
-            rest = text[stated.end() :].strip()
-            restated = _bare(rest) == _bare(option.text)
-            return option if restated or not any(_names(rest, other) for other in options if other != option) else None
-    # Some models write the option out in place of its letter.
-    written = _bare(text)
-    return next((option for option in options if written and _bare(option.text) == written), None)
+def _without_thought(text: str, quoted: Sequence[str]) -> str:
+    """Of the same length. Some chat templates open the thought themselves, so only its end is in the reply."""
+    opened, ends = THOUGHT_OPENS.match(text), [found.end() for found in THOUGHT_CLOSES.finditer(text)]
+    if any(map(THOUGHT_CLOSES.search, quoted)) and not (opened and len(ends) == 1):
+        ends = []  # any of them may be the item's
+    end = ends[-1] if ends else len(text) if opened else 0
+    return "\n" * end + text[end:]
 
 
-def _names(explanation: str, other: Option) -> bool:
-    """Whether what follows a verdict brings in another: "A, or perhaps B", "Yes, and no", "A. Response 2"."""
-    code = re.escape(other.code)
-    praised = rf"{re.escape(other.text)}(?:\W*$| (?:is|seems) (?:the )?(?:better|best|more)\b)"
-    if other.text != other.code and re.match(praised, explanation, re.IGNORECASE):
-        return True
-    if re.search(rf"(?:^|,\s*|\b(?:or|and|but|maybe|perhaps|actually|mean)\s+){code}\s*(?:[.!,]|$)", explanation, re.I):
-        return True
-    if other.code in ("A", "No"):
-        # Opening a sentence before a word that is no verb, these are an article and a determiner.
-        verb = r"(?:or|and|is|would|could|did|might|may|should" + (r"|\w*[^su\W]s)\b" if code == "A" else r")\b")
-        explanation = re.sub(rf"(^|[.!?]\s+|\n){code} (?!{verb})(?=[a-z])", r"\1", explanation)
-    return bool(re.search(rf"(?<![\w'’]){code}(?![\w'’])", explanation))
+def _refuses(text: str, verdict_at: int) -> bool:
+    """A judge may quote or report a response's refusal, and reasons that lead to a verdict may dwell on one."""
+    reasons = text[:verdict_at].strip()
+    said = text if ONLY_REFUSAL.fullmatch(reasons) else text[verdict_at:]
+    return bool(REFUSAL.search(REPORTED.sub("", QUOTATION.sub("", said))))
 
 
-def _answer_tokens(reply: Reply) -> Sequence[Token]:
-    """Some servers also give the tokens of reasoning that is not in the text, where letters turn up too."""
-    written, text = "".join(token.text for token in reply.tokens), reply.text.strip()
-    if len(written.strip()) <= len(text):
-        return reply.tokens
-    start = written.rfind(text)
-    ends = accumulate(len(token.text) for token in reply.tokens)
-    return [token for token, end in zip(reply.tokens, ends, strict=True) if 0 <= start < end]
+def _token_of(found: Found, text: str, tokens: Sequence[Token]) -> Token | None:
+    """Counted from the end, since some servers first give the tokens of reasoning that is not in the text."""
+    code = re.compile(rf"(?<![^\W_]){re.escape(found.option.code)}(?![^\W_])", re.IGNORECASE)
+    pieces = [visible(token.text) for token in tokens]
+    in_text, in_tokens = ([one.start() for one in code.finditer(each)] for each in (text, "".join(pieces)))
+    from_here = [at for at in in_text if at >= found.start]
+    if not from_here or not in_tokens or re.match(r"\w+ \w", text[from_here[0] :]):
+        return None  # the option was written out, or there are no log-probabilities
+    if len(in_tokens) >= len(in_text):
+        at = in_tokens[-len(from_here)]
+    elif from_here == in_text:
+        at = in_tokens[0]  # only the first tokens were given
+    else:
+        return None
+    token = tokens[bisect_right(list(accumulate(map(len, pieces))), at)]
+    return token if bare(token.text) == found.option.code.casefold() else None
 
 
-def _probabilities(tokens: Sequence[Token], chosen: Option, options: Sequence[Option]) -> dict[str, float] | None:
+def _probabilities(token: Token, chosen: Option, options: Sequence[Option]) -> dict[str, float] | None:
     """Each option's share where the verdict was written, with spellings such as "A" and " A" summed."""
     values = {option.code.casefold(): option.value for option in options}
-    for token, following in zip(tokens, [*(token.text for token in tokens[1:]), ""], strict=False):
-        if _bare(token.text) != chosen.code.casefold() or (token.text[-1].isalnum() and following[:1].isalnum()):
-            continue
-        mass = dict.fromkeys(values.values(), 0.0)
-        for text, logprob in token.alternatives:
-            if _bare(text) in values and not math.isnan(logprob):
-                mass[values[_bare(text)]] += math.exp(min(logprob, 0))
-        total = sum(mass.values())
-        return {value: share / total for value, share in mass.items()} if mass[chosen.value] else None
-    return None
-
-
-def _visible(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
-
-
-def _bare(text: str) -> str:
-    return _visible(text).strip(DECORATION + " \t\r\n").rstrip(DECORATION + ".,:;!").casefold()
+    mass = dict.fromkeys(values.values(), 0.0)
+    for text, logprob in token.alternatives:
+        if (code := bare(text)) in values and not math.isnan(logprob):
+            mass[values[code]] += math.exp(min(logprob, 0))
+    total = sum(mass.values())
+    return {value: share / total for value, share in mass.items()} if mass[chosen.value] else None

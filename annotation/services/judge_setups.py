@@ -6,6 +6,7 @@ from annotation.formats.ratings_frame import PROBABILITY
 from annotation.models import Judge, Study
 from annotation.models.judge import PANEL
 from annotation.reports.design import JudgeRun, JudgeSetup
+from judges.registry import temperature_of
 
 SHORT_FINGERPRINT = 8
 
@@ -33,7 +34,7 @@ def _setup(judge: Judge, with_probabilities: float | None) -> JudgeSetup:
         examples=len(settings.examples),
         reasoning=settings.reasoning,
         samples=settings.samples,
-        temperature=settings.chosen_temperature if takes_temperature else None,
+        temperature=temperature_of(judge.model, settings) if takes_temperature else None,
         max_tokens=settings.max_tokens,
         int8=settings.int8,
         quirks=quirks,

@@ -1,0 +1,112 @@
+"""Where in a reply the judge gives its own verdict: at the start, or after its reasons."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from annotation.kinds.screen import Option
+from judges.echoes import BLANK, Source, blank, words
+from judges.statement import bare, stated
+
+LABEL = re.compile(
+    r"\b(?:(?:the|my) )?(?:final |correct )?(?:(?P<verdict>verdict)|answer|choice)"
+    r"\**(?: is\b ?:?| ?:)[*\s]*[^\w\s]{0,3}\w+",
+    re.IGNORECASE,
+)
+NEW_SENTENCE = re.compile(
+    rf"(?:^|\n|[.!?{BLANK}][\"”')]* )[ *#]*(?:(?:so|thus|therefore|overall),? )?\**\Z", re.IGNORECASE
+)
+LEADS_ON = re.compile(r"(?:[:,/]|\b(?:or|and))[*\s]*\Z")  # to a quotation, or to one more option
+
+
+class Found(NamedTuple):
+    option: Option
+    start: int  # of the words that state it
+
+
+def plain(text: str, options: Sequence[Option]) -> Found | None:
+    """An option's code or name and nothing else, which is the judge's own whatever the item says."""
+    option = stated(text, options)
+    if option and words(text.casefold()) in (words(form.casefold()) for form in _forms(option)):
+        return Found(option, len(text) - len(text.lstrip()))
+    return None
+
+
+def find(text: str, options: Sequence[Option], item: Source, *, reasoning: bool) -> Found | None:
+    if found := plain(text, options):
+        return found
+    if item.holds(text):
+        return None
+    unquoted = item.blanked(text)
+    doubtful = [label for label in LABEL.finditer(unquoted) if item.holds(label[0])]
+    own = blank(unquoted, [label.span() for label in doubtful])
+    start = word.start() if (word := re.search(r"^.*\w", own, re.MULTILINE)) else 0  # past lines that are all echo
+    opening = stated(own[start:], options)
+    if opening and not reasoning:
+        return Found(opening, start)
+    verdicts, others = _claims(own, options, item)
+    first_line = _line(own, start)
+    if not reasoning and (option := stated(first_line, options)) and not _is_heading(first_line, option):
+        verdicts = [Found(option, start), *verdicts]
+    if verdicts:
+        return _agreed(verdicts, own, options)
+    # An item that says "Verdict: B" must not keep the judge from ending on B when asked to end that way.
+    if reasoning and doubtful and (last := _last_word(doubtful[-1], own, options)):
+        return _agreed([*others, last], unquoted, options)
+    if others and _ends_reply(own, others[-1].start):
+        return _agreed(others, own, options)
+    # Reasons that open with "Yes," or "1." are no verdict, but one alone on the first line is.
+    return Found(opening, start) if opening and plain(first_line, options) else None
+
+
+def _claims(own: str, options: Sequence[Option], item: Source) -> tuple[list[Found], list[Found]]:
+    """Sentences such as "Verdict: A", and those that may be about something else, as "The answer is A" may."""
+    verdicts: list[Found] = []
+    others: list[Found] = []
+    for label in LABEL.finditer(own):
+        if _opens_sentence(label) and (option := stated(label[0] + _line(own, label.end()), options)):
+            (verdicts if label["verdict"] else others).append(Found(option, label.start()))
+    for line in re.finditer(r".+", own):
+        found = plain(line[0], options)
+        if found and not _is_heading(line[0], found.option):
+            above = own[: line.start()].rstrip().rpartition("\n")[2]
+            if not LEADS_ON.search(above) and not (words(above) and item.holds(f"{above} {line[0]}")):
+                others.append(Found(found.option, line.start()))
+    return verdicts, sorted(others, key=lambda found: found.start)
+
+
+def _last_word(label: re.Match[str], own: str, options: Sequence[Option]) -> Found | None:
+    """A verdict that ends the reply, after reasons of the judge's own that do not introduce it as a quotation."""
+    before, option = own[: label.start()], stated(label.string[label.start() :], options)
+    introduced = LEADS_ON.search(before.rstrip("*# \n")[-9:]) or re.search(r"\w *\n?[*# ]*\Z", before[-9:])
+    if option and label["verdict"] and _opens_sentence(label) and words(before) and not introduced:
+        return Found(option, label.start()) if _ends_reply(label.string, label.start()) else None
+    return None
+
+
+def _agreed(claims: Sequence[Found], text: str, options: Sequence[Option]) -> Found | None:
+    """The last, unless another differs or what follows takes it back."""
+    last = claims[-1]
+    stands = {claim.option for claim in claims} == {stated(text[last.start :], options)}
+    return last if stands else None
+
+
+def _ends_reply(text: str, start: int) -> bool:
+    label = LABEL.match(text, start)  # which may run over two lines
+    return not words(text[label.end() if label else start :].partition("\n")[2])
+
+
+def _is_heading(line: str, option: Option) -> bool:
+    return option.text != option.code and bare(line) == bare(option.text)
+
+
+def _opens_sentence(label: re.Match[str]) -> bool:
+    return bool(NEW_SENTENCE.search(label.string, max(label.start() - 40, 0), label.start()))
+
+
+def _line(text: str, start: int) -> str:
+    return text[start:].partition("\n")[0]
+
+
+def _forms(option: Option) -> tuple[str, ...]:
+    return option.code, option.text, f"{option.code} {option.text}"
