@@ -1,5 +1,6 @@
 """The `embedded` judge: a small model on this machine's processor, with no key. It is a baseline."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,23 +24,24 @@ REPOSITORY = "google/flan-t5-base"
 REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 MAX_TOKENS = 2048
-PASS_TOKENS = 1200  # padded tokens in one forward pass; larger passes were no faster
 TOP_TOKENS = 40
 ONE_TOKEN_CODES = tuple("ABCDEFGHIJKLMNOPQRSTUVWZ123456789")
 # The vocabulary is for a few European languages, and reads anything else as one "unknown" token.
 MAX_UNKNOWN_SHARE = 0.25
-SETTINGS = ("template", "rubric", "examples")  # those that it can honour
+# In an item these are text. They are words of the vocabulary too, so the tokenizer cannot be told to leave them.
+SPECIAL_TOKEN = re.compile(r"<(?=(?:/s|pad|extra_id_\d+)>)")
+SETTINGS = ("template", "rubric", "examples", "int8")  # those that it can honour
 
 _loading = threading.Lock()
 
 
 class Embedded:
-    endpoint = f"embedded:{REPOSITORY}@{REVISION}"
     batch_size = 8
     remote = False
 
     def __init__(self, setup: Setup = Setup()) -> None:
         self.settings = setup.settings
+        self.endpoint = f"embedded:{REPOSITORY}@{REVISION}" + ("+int8" if self.settings.int8 else "")
         if others := [f"--{name.replace('_', '-')}" for name in self.settings.stored() if name not in SETTINGS]:
             raise UserError(
                 f"The embedded judge reads its verdict from one token's probabilities, so it takes no "
@@ -69,10 +71,10 @@ class Embedded:
 
     def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Finished | Failed]]:
         with _loading:
-            tokenizer, model = _load()
+            tokenizer, model = _load(self.settings.int8)
         readable: dict[int, list[int]] = {}
         for index, request in enumerate(requests):
-            tokens = tokenizer.encode(request["prompt"]).ids
+            tokens = tokenizer.encode(SPECIAL_TOKEN.sub("< ", request["prompt"])).ids
             if len(tokens) > MAX_TOKENS:
                 yield index, Failed("too_long", f"The embedded judge reads at most {MAX_TOKENS} tokens.")
             elif any(_is_unreadable(tokenizer, text) for text in request["texts"]):
@@ -103,11 +105,10 @@ def _is_unreadable(tokenizer: "Tokenizer", text: str) -> bool:
 
 
 def _passes(inputs: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:
-    """Inputs of like length together, since each is padded to the longest in its pass."""
+    """None larger than the longest input could be, which bounds both memory and the wait for a pause."""
     group: list[int] = []
-    for index in sorted(inputs, key=lambda index: len(inputs[index])):
-        length = len(inputs[index])
-        if group and (length * (len(group) + 1) > PASS_TOKENS or length > 1.3 * len(inputs[group[0]])):
+    for index, tokens in inputs.items():
+        if len(tokens) + sum(len(inputs[other]) for other in group) > MAX_TOKENS:
             yield group
             group = []
         group.append(index)
@@ -116,7 +117,7 @@ def _passes(inputs: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:
 
 
 @cache
-def _load() -> "tuple[Tokenizer, T5]":
+def _load(int8: bool) -> "tuple[Tokenizer, T5]":
     from tokenizers import Tokenizer
 
     from judges.t5 import T5
@@ -124,8 +125,8 @@ def _load() -> "tuple[Tokenizer, T5]":
     folder = model_folder()
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True  # "</s>" in an item is text, not the end of the input
-    return tokenizer, T5(folder)
+    tokenizer.encode_special_tokens = True
+    return tokenizer, T5(folder, int8=int8)
 
 
 def model_folder() -> Path:

@@ -100,6 +100,19 @@ class Chat:
     logprobs: bool = False
 
 
+@dataclass(frozen=True)
+class Score:
+    """How likely a model finds one continuation."""
+
+    tokens: tuple[str, ...]
+    logprobs: tuple[float, ...]  # of each token, over the whole vocabulary
+    natural: bool  # False if the tokenizer would have joined its start to the prefix, as with "un" and "til"
+
+    @property
+    def logprob(self) -> float:
+        return sum(self.logprobs)
+
+
 class Provider(Protocol):
     @property
     def endpoint(self) -> str:
@@ -138,3 +151,12 @@ class Provider(Protocol):
 class Generator(Provider, Protocol):
     def chat(self, chat: Chat) -> Request:
         """For `send` and `read`, like any other request."""
+
+
+@runtime_checkable
+class Scorer(Provider, Protocol):
+    def score(self, prefix: str, continuations: Sequence[str]) -> Request:
+        """For `send`. No chat template is applied. A space between the two belongs to the continuation."""
+
+    def read_scores(self, raw: Mapping[str, Any]) -> tuple[Score, ...]:
+        """In the order of the continuations."""

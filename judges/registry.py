@@ -7,6 +7,7 @@ from annotation.conf import is_plain_web_address
 from annotation.errors import UserError
 from judges.anthropic_messages import ANTHROPIC_URL, AnthropicMessages, judging_temperature
 from judges.embedded import Embedded
+from judges.hf import Transformers
 from judges.openai_chat import OPENAI_URL, OpenAIChat
 from judges.provider import Provider, Request, Setup
 from judges.settings import JudgeSettings
@@ -18,13 +19,17 @@ def provider_for(model: str, base_url: str = "", setup: Setup = Setup()) -> Prov
         if base_url:
             raise UserError("The embedded judge runs on this machine, so it takes no --base-url.")
         return Embedded(setup)
-    if family not in ("openai", "anthropic") or not name or not name.isprintable() or len(model) > 200:
+    if family not in ("openai", "anthropic", "hf") or not name or not name.isprintable() or len(model) > 200:
         raise UserError(
             f"Unknown model {model!r}. Use 'embedded', 'anthropic/NAME', 'hf/NAME', "
             "or 'openai/NAME' for any compatible server."
         )
     if setup.settings.int8:
         raise UserError("Only the embedded judge has an int8 mode.")
+    if family == "hf":
+        if base_url:
+            raise UserError("An hf/ model runs on this machine, so it takes no --base-url.")
+        return Transformers(name, setup)
     if base_url and not is_plain_web_address(base_url):
         raise UserError("--base-url must look like http://127.0.0.1:8080/v1, with no key or password in it.")
     if family == "anthropic":
