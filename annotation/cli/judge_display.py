@@ -102,12 +102,11 @@ def command_for(action: str, run: "Judge") -> str:
 
 def stop_reason(run: "Judge") -> str:
     """Why a run ended before its last item, what it has cost, and how to go on."""
-    from annotation.services.judge_limits import over_budget
     from annotation.services.progress import judge_progress
 
     now = judge_progress(run.pk)
     reached, onward = f"at {now.done:,} of {now.total:,}", f"To go on: {command_for('resume', run)}"
-    if now.budget is not None and now.note == over_budget(run):
+    if now.at_budget:
         return f"{now.note}\nThe run is paused {reached}. {onward} --budget DOLLARS (in all, not on top)"
     if now.spent or now.unconfirmed:
         reached += f", with {judge_words.spend(now)}"

@@ -10,7 +10,6 @@ from annotation.rest.shapes import Body, Reply, one_of
 from annotation.services.judge_choice import Choice
 from annotation.services.judge_limits import MAX_CONCURRENCY, Limits
 from judges.price_list import PerMillion
-from judges.prices import Price
 from judges.prompt_file import checked_prompt
 
 UNLIMITED = float("inf")
@@ -40,7 +39,7 @@ class NewLimits(Body):
     def limits(self) -> Limits:
         given = self.model_dump(include=set(Limits.model_fields), exclude_unset=True)
         lifted = {key: UNLIMITED for key in ("budget", "per_minute") if key in given and given[key] is None}
-        return Limits(**given | lifted | {"price": self.price and Price(self.price.input, self.price.output)})
+        return Limits.model_validate(given | lifted)
 
 
 class NewJudge(NewLimits):
@@ -92,6 +91,8 @@ class Judge(Reply):
     unconfirmed: float | None
     """The most that calls with no such report can have cost. It counts against the budget too."""
     budget: float | None
+    at_budget: bool
+    """It is paused because the next call could pass its budget."""
     calls: int
     input_tokens: int
     output_tokens: int

@@ -54,7 +54,8 @@ def test_from_an_estimate_past_a_budget_to_a_new_version(study, fake_openai):
     assert not Judge.objects.exists()
     editor.submit("Start judge")
     work()
-    assert "$0.40 of $0.50 spent · 2 answered" in editor.open(TAB + "runs/").text
+    listed = editor.open(TAB + "runs/").text
+    assert "$0.40 of $0.50 spent · 2 answered" in listed and "Raise its budget" in listed
 
     here = f"{TAB}{Judge.objects.get().pk}/"
     shown = editor.open(here).soup.select_one("pre.sent").text
@@ -67,11 +68,12 @@ def test_from_an_estimate_past_a_budget_to_a_new_version(study, fake_openai):
     editor.open(TAB)
     editor.submit("Retry 2 failed")
     editor.open(here)
+    editor.submit("Apply limits", {"no_budget": "on"})
     assert (editor.submit("Cancel the run").status, Judge.objects.get().state) == (400, "running")
     editor.submit("Cancel the run", {"confirm": "on"})
     assert Judge.objects.get().state == "cancelled"
     logged = Event.objects.filter(actor="editor", action__startswith="set").order_by("pk")
-    assert [event.detail[6:11] for event in logged] == ["$0.50", "$0.00", "$2.00"]
+    assert [event.detail[6:11] for event in logged] == ["$0.50", "$0.00", "$2.00", "none"]
 
     for link in ("Start it again", "Start a new version"):
         editor.open(editor.open(here).soup.find("a", string=link)["href"].partition("#")[0])

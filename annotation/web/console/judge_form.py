@@ -20,6 +20,7 @@ from judges.prompt_file import checked_prompt, read_examples
 from judges.settings import Example, JudgeSettings
 
 EXAMPLES_HINT = "CSV with the columns text, answer and perhaps reasoning. JSON lines work too."
+LIFTS = {"budget": "Lift the budget", "per_minute": "Lift the limit on calls a minute"}
 
 
 def _prompt_fields() -> Fields:
@@ -39,8 +40,8 @@ def _prompt_fields() -> Fields:
 def _money_fields() -> Fields:
     return {
         "budget": amount("Budget in dollars", "A hard stop, over the judge's whole life."),
-        "input": amount("Input price", "Dollars for a million tokens.", "From the price list"),
-        "output": amount("Output price", "Dollars for a million tokens.", "From the price list"),
+        "input": amount("Input price", "Dollars for a million tokens of this model.", "From the price list"),
+        "output": amount("Output price", "Dollars for a million tokens of this model.", "From the price list"),
     }
 
 
@@ -60,16 +61,20 @@ class LimitsForm(forms.Form):
         self.fields = self.own_fields()
 
     def own_fields(self) -> Fields:
-        return _money_fields() | _load_fields() | {"lift": tick("Lift the budget and the limit on calls a minute")}
+        return _money_fields() | _load_fields() | {f"no_{name}": tick(label) for name, label in LIFTS.items()}
 
     def parts(self) -> dict[str, dict[str, Any]]:
         """For console/fields.html."""
-        groups = {"prompt": _prompt_fields(), "money": _money_fields(), "load": [*_load_fields(), "lift"]}
+        groups = {
+            "prompt": _prompt_fields(),
+            "money": [*_money_fields(), "no_budget"],
+            "load": [*_load_fields(), "no_per_minute"],
+        }
         found = {name: list(self._bound(list(keys))) for name, keys in groups.items()}
         return {name: {"rows": [row], "open": any(one.value() for one in row)} for name, row in found.items()}
 
     def limits(self) -> Limits:
-        lifted = {"budget": float("inf"), "per_minute": float("inf")} if self._given(["lift"]) else {}
+        lifted = {name: float("inf") for name in LIFTS if self._given([f"no_{name}"])}
         prices = self._given(["input", "output"])
         if len(prices) == 1:
             raise UserError("Give both the input price and the output price, or neither.")
@@ -114,9 +119,24 @@ class JudgeForm(LimitsForm):
 def like(judge: Judge, name: str, *, tuning_only: bool) -> JudgeForm:
     """Filled in with this judge's settings."""
     first = {"model": judge.model, "server": judge.base_url.rstrip("/"), "name": name, "tuning_only": tuning_only}
+    return JudgeForm(initial=first | judge.definition | _limits_of(judge) | {"examples": _as_csv(judge.settings)})
+
+
+def changing(judge: Judge, data: Any) -> LimitsForm:
+    """Its empty fields show what they leave in force."""
+    form = LimitsForm(data)
+    for name, value in _limits_of(judge).items():
+        if value is not None:
+            form.fields[name].widget.attrs["placeholder"] = value
+        elif name in LIFTS:
+            del form.fields[f"no_{name}"]
+    return form
+
+
+def _limits_of(judge: Judge) -> dict[str, Any]:
     limits = {key: getattr(judge, key) for key in ("budget", *_load_fields())}
-    prices = {"input": judge.input_price, "output": judge.output_price}
-    return JudgeForm(initial=first | judge.definition | limits | prices | {"examples": _as_csv(judge.settings)})
+    limits |= {"input": judge.input_price, "output": judge.output_price}
+    return {key: int(value) if value and value == int(value) else value for key, value in limits.items()}
 
 
 def _read_examples(typed: str) -> tuple[Example, ...]:

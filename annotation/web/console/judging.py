@@ -15,7 +15,7 @@ from annotation.services.judge_limits import Limits
 from annotation.services.judge_prompt import first_prompt
 from annotation.services.progress import judge_outcomes, judge_progress, overviews
 from annotation.web.console.guards import for_study
-from annotation.web.console.judge_form import JudgeForm, LimitsForm, like
+from annotation.web.console.judge_form import JudgeForm, LimitsForm, changing, like
 from annotation.web.console.pages import SignedIn, confirmed, done, study_page
 
 MOST_OUTCOMES = 50
@@ -67,7 +67,7 @@ def judge(request: SignedIn, study: Study, judge_id: int) -> HttpResponse:
         "judge": judge_progress(found.pk),
         "outcomes": outcomes[:MOST_OUTCOMES],
         "more_outcomes": len(outcomes[MOST_OUTCOMES:]),
-        "parts": LimitsForm(request.POST if "budget" in request.POST else None).parts(),
+        "parts": changing(found, request.POST or None).parts(),
     }
     return study_page(request, study, "judge", "judges", context | ({} if found.model == PANEL else _sent(found)))
 
