@@ -1,6 +1,7 @@
 """The commands that list a study's judges and their prices, and pause, resume, cancel or reread one."""
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,12 +9,13 @@ import typer
 from annotation.cli import judge_options as options
 from annotation.cli.judge_run import see_through
 from annotation.cli.startup import start_django
-from annotation.cli.terminal import Slug, aligned, choose_format, say
+from annotation.cli.terminal import Slug, aligned, choose_format, say, writing
 from annotation.formats.text import counted
 from annotation.services import judge_words
 
 if TYPE_CHECKING:
     from annotation.models import Judge
+    from annotation.services.progress import JudgeProgress
 
 
 def judges(slug: Slug, format: Annotated[str, typer.Option(help="text or json.")] = "text") -> None:
@@ -29,13 +31,17 @@ def judges(slug: Slug, format: Annotated[str, typer.Option(help="text or json.")
         return
     if not runs:
         say(f"No model has rated this study. Start one with `blindpanel judge {slug} MODEL`.")
-    for run in runs:
-        model = "" if run.model == run.name else f" ({run.model})"
-        part = " at the tuning items" if run.tuning_only else ""
-        print(f"{run.name}{model}: {run.state}, {run.done:,} of {run.total:,} seats done{part}")
-        print(f"  {judge_words.gauges(run)}")
-        if run.note:
-            print("  " + "".join(c if c.isprintable() else " " for c in run.note))
+    with writing(None) as output:
+        output.writelines(f"{line}\n" for run in runs for line in _described(run))
+
+
+def _described(run: "JudgeProgress") -> Iterator[str]:
+    model = "" if run.model == run.name else f" ({run.model})"
+    part = " at the tuning items" if run.tuning_only else ""
+    yield f"{run.name}{model}: {run.state}, {run.done:,} of {run.total:,} seats done{part}"
+    yield f"  {judge_words.gauges(run)}"
+    if run.note:  # it may quote a server, whose control characters must not drive the terminal
+        yield "  " + "".join(c if c.isprintable() else " " for c in run.note)
 
 
 def pause(slug: Slug, name: options.JudgeName) -> None:

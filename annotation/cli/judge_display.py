@@ -122,7 +122,7 @@ def summarise(run: "Judge") -> None:
     print(f"{now.name} finished: {listed_statuses(now.statuses)}.")
     say(f"In all: {judge_words.usage(now)}; {judge_words.spend(now)}.")
     if run.quirks:
-        say(f"Adapted to the model, which {judge_words.adaptations(run.quirks)}.")
+        say(f"Requests were adapted. {judge_words.adapted(run.quirks)}")
     for status, detail, count in [outcome for outcome in judge_outcomes(run) if outcome[1]][:3]:
         say(f"{count:,} × {status}: {detail}")
     if now.failed:

@@ -61,7 +61,7 @@ def _cause(shape: type[BaseModel], problem: Mapping[str, Any]) -> str:
     subject = _subject((*around, key))
     if problem["type"] == "value_error":
         return f"{subject} {problem['ctx']['error']}"
-    wanted = re.sub(r"a valid dictionary.*", "a table", problem["msg"].removeprefix("Input "))
+    wanted = re.sub(r"a valid dictionary.*", "a table", re.sub(r"^(Input|String) ", "", problem["msg"]))
     return f"{subject} {wanted}, not {repr(problem['input'])[:40]}"
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from annotation.formats.text import counted, dollars
 from annotation.reports.phrases import listed_statuses
-from annotation.reports.setups import QUIRKS
+from annotation.reports.setups import adaptations
 
 if TYPE_CHECKING:
     from annotation.services.progress import JudgeProgress
@@ -58,10 +58,5 @@ def gauges(run: "JudgeProgress") -> str:
     return " · ".join(filter(None, parts))
 
 
-def adaptations(quirks: list[str]) -> str:
-    """
-    >>> adaptations(["max_tokens", "top_logprobs=5"])
-    'needs max_tokens; gives the probabilities of at most 5 tokens'
-    """
-    parts = (quirk.partition("=") for quirk in quirks)
-    return "; ".join(QUIRKS[name].format(cap) if name in QUIRKS else f"needs {name}" for name, _, cap in parts)
+def adapted(quirks: list[str]) -> str:
+    return adaptations({"quirks": quirks})

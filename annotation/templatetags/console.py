@@ -6,7 +6,7 @@ from annotation.formats.checks import ANY
 from annotation.services import judge_words
 
 register = template.Library()
-for phrase in (judge_words.gauges, judge_words.usage, judge_words.adaptations, judge_words.per_million):
+for phrase in (judge_words.gauges, judge_words.usage, judge_words.adapted, judge_words.per_million):
     register.filter(phrase)
 
 
