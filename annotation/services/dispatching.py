@@ -31,7 +31,7 @@ class Dispatcher:
         self.provider, self.ledger = provider, Ledger(judge, worker, provider)
         self.halt = threading.Event()  # no call is begun once it is set
         self.quirks = set(judge.setup.quirks)
-        self.probing = provider.remote and judge.quirks is None
+        self.probing = provider.remote and (judge.quirks is None or (bool(judge.quirks) and not judge.calls))
         self.error: Exception | None = None  # to raise once the calls in flight are stored
         self.note = ""  # what it is waiting for
         self._sent_with = judge.setup.quirks
