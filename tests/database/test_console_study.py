@@ -159,7 +159,7 @@ def test_lists_take_as_many_queries_when_they_are_long_and_load_no_item_body(lau
     owner.open(AT + "manage/")
     owner.submit("Add items", {"items": file("a.jsonl", "\n".join(map(json.dumps, pairs(70)[3:])))})
     assert counts() == few
-    assert few[AT + "progress/"] <= 12
+    assert few[AT + "progress/"] <= 13
 
 
 def test_long_lists_have_pages(launch, arrive, monkeypatch):

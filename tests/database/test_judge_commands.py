@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from annotation.cli import app, judge, judge_control, judge_display
 from annotation.errors import UserError
-from annotation.models import Event, Judge
+from annotation.models import Event, ItemPart, Judge, Split, Study
 from annotation.services.judge_control import request_pause
 from annotation.services.progress import judge_progress
 from judges.prices import Price
@@ -110,6 +110,17 @@ def test_time_left_comes_from_the_pace_of_a_live_worker(run, later):
     assert "3 seats/min · about 2 min left · $0.00 of $0.00 spent" in run("judges study")
     later(minutes=5)
     assert judge_progress(Judge.objects.get().pk).seconds_left is None
+
+
+def test_a_tuning_run_ends_with_its_figures_and_can_go_on_to_all_items(run, arrive, fake_openai):
+    arrive().finish()
+    study = Study.objects.get()
+    Split.objects.create(study=study, seed=0)
+    for item in study.items.all():
+        ItemPart.objects.create(item=item, name="tuning" if item.position < 3 else "held_out")
+    assert "On the tuning items" in run("judge study openai/fake --tuning")
+    assert "finished, 4 of 4 seats done at the tuning items" in run("judges study")
+    assert ("6 answered" in run("judge study openai/fake"), len(fake_openai.requests)) == (True, 6)
 
 
 def test_each_provider_has_its_own_default_server(run, fake_openai, monkeypatch):
