@@ -33,6 +33,10 @@ def free_seats(judge: Judge) -> QuerySet[Assignment]:
     return Assignment.objects.filter(study=judge.rater.study_id, pool=judge.rater.pool, state=Assignment.State.FREE)
 
 
+def _past(seat: Assignment) -> Q:
+    return Q(block__gte=seat.block) & (Q(block__gt=seat.block) | Q(pk__gt=seat.pk))
+
+
 def verdict_of(judge: Judge, replies: Sequence[Reply], screen: Screen) -> Verdict:
     quoted, reasoning = [passage.text for passage in screen.passages], judge.settings.reasoning
     verdicts = [read_verdict(reply, screen.options, reasoning=reasoning, quoted=quoted) for reply in replies]
@@ -62,12 +66,10 @@ class Questions:
         assert self._after is not None
         free = free_seats(self.judge).filter(self._after).order_by("block", "pk")
         seats = list(free.select_related("item").defer("item__metadata")[:SEATS_A_LOAD])
-        last = seats[-1] if len(seats) == SEATS_A_LOAD else None
-        self._after = last and Q(block__gte=last.block) & (Q(block__gt=last.block) | Q(pk__gt=last.pk))
+        self._after = _past(seats[-1]) if len(seats) == SEATS_A_LOAD else None
         answers: dict[int, dict[int, str | None]] = defaultdict(dict)
-        for seat_id, step, label in Rating.objects.filter(assignment__in=seats).values_list(
-            "assignment", "step", "label"
-        ):
+        earlier = Rating.objects.filter(assignment__in=[seat.pk for seat in seats])
+        for seat_id, step, label in earlier.values_list("assignment", "step", "label"):
             answers[seat_id][step] = label
         self._ask(question_after(self.task, seat, answers[seat.pk]) for seat in seats)
 

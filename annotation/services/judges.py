@@ -14,9 +14,8 @@ from annotation.models.judge import PANEL
 from annotation.models.rater import JUDGE_POOL_PREFIX
 from annotation.services.events import Actor, log
 from annotation.services.judge_limits import Limits, set_limits
-from annotation.services.leases import USERS_PATIENCE, take_lease, take_over, unattended_judges  # noqa: F401
+from annotation.services.leases import USERS_PATIENCE, take_lease
 from annotation.services.people import PSEUDONYM_PREFIX
-from annotation.services.presence import new_worker_id  # noqa: F401
 from annotation.services.seating import judge_seat_count, lay_out_seats
 from judges.provider import Setup
 from judges.registry import call_key, provider_for

@@ -15,8 +15,8 @@ from annotation.rehearsal.participant import Record
 from annotation.rehearsal.running import rehearse
 from annotation.rehearsal.scenario import Scenario
 from annotation.rehearsal.timing import backdate
-from annotation.services.judges import unattended_judges
 from annotation.services.launching import find_study, open_studies
+from annotation.services.leases import unattended_judges
 from annotation.services.pace import study_pace
 from tests.support.studies import by_gender, pairs, progressions
 

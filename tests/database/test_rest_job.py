@@ -13,8 +13,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Draft, Item, Study, Team
-from annotation.services.judges import unattended_judges
 from annotation.services.judging import work_batch
+from annotation.services.leases import unattended_judges
 from annotation.services.people import leave_feedback
 from tests.support.api_client import Api
 from tests.support.fake_openai import completion, failure
