@@ -7,7 +7,9 @@ BLANK = "\ufffc"  # not a space, or "No one saw it" could be left as "No"
 RUN = 4  # words in a row
 PIECE = re.compile(r"[^\W_]+|\n\s*|[^\s*`_#]")
 QUOTATION = re.compile(
-    r'("{3,}|`{3,})(?s:.*?)\1|"[^"]*"|“[^”]*”|`[^`\n]+`|(?<!\w)[\'‘][^\n]{0,500}?[\'’](?!\w)|^[ \t]*>.*', re.MULTILINE
+    r'(?<!["`])("{3,}+|`{3,}+)(?s:.*?)\1|"[^"]*+"|“[^“”]*+”|`[^`\n]++`'
+    r"|(?<!\w)['‘][^\n]{0,500}?['’](?!\w)|^[ \t]*>.*",
+    re.MULTILINE,
 )
 
 

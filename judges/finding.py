@@ -16,7 +16,8 @@ LABEL = re.compile(
 NEW_SENTENCE = re.compile(
     rf"(?:^|\n|[.!?{BLANK}][\"”')]* )[ *#]*(?:(?:so|thus|therefore|overall),? )?\**\Z", re.IGNORECASE
 )
-LEADS_ON = re.compile(r"(?:[:,/]|\b(?:or|and))[*\s]*\Z")  # to a quotation, or to one more option
+ROUNDS_OFF = re.compile(rf"(?:[.!?{BLANK}]|\b(?:verdict|answer))[\"”')*]*\Z", re.IGNORECASE)
+LEADS_ON = re.compile(r"(?:[:,][*\s]*|\w *\n?)[*# ]*\Z")  # to a quotation
 
 
 class Found(NamedTuple):
@@ -40,7 +41,7 @@ def find(text: str, options: Sequence[Option], item: Source, *, reasoning: bool)
     unquoted = item.blanked(text)
     doubtful = [label for label in LABEL.finditer(unquoted) if item.holds(label[0])]
     own = blank(unquoted, [label.span() for label in doubtful])
-    start = word.start() if (word := re.search(r"^.*\w", own, re.MULTILINE)) else 0  # past lines that are all echo
+    start = next((line.start() for line in re.finditer(r".+", own) if _is_own(line[0], options, item)), len(own))
     opening = stated(own[start:], options)
     if opening and not reasoning:
         return Found(opening, start)
@@ -48,11 +49,12 @@ def find(text: str, options: Sequence[Option], item: Source, *, reasoning: bool)
     first_line = _line(own, start)
     if not reasoning and (option := stated(first_line, options)) and not _is_heading(first_line, option):
         verdicts = [Found(option, start), *verdicts]
+    # An item that says "Verdict: B" must not keep the judge from ending on B when asked to end that way.
+    last = _last_word(doubtful[-1], own, options) if reasoning and doubtful else None
+    if last and not (verdicts and _ends_reply(own, verdicts[-1].start)):
+        return _agreed([*(verdicts or others), last], unquoted, options)
     if verdicts:
         return _agreed(verdicts, own, options)
-    # An item that says "Verdict: B" must not keep the judge from ending on B when asked to end that way.
-    if reasoning and doubtful and (last := _last_word(doubtful[-1], own, options)):
-        return _agreed([*others, last], unquoted, options)
     if others and _ends_reply(own, others[-1].start):
         return _agreed(others, own, options)
     # Reasons that open with "Yes," or "1." are no verdict, but one alone on the first line is.
@@ -70,7 +72,7 @@ def _claims(own: str, options: Sequence[Option], item: Source) -> tuple[list[Fou
         found = plain(line[0], options)
         if found and not _is_heading(line[0], found.option):
             above = own[: line.start()].rstrip().rpartition("\n")[2]
-            if not LEADS_ON.search(above) and not (words(above) and item.holds(f"{above} {line[0]}")):
+            if not above.strip() or (ROUNDS_OFF.search(above) and not item.holds(f"{above} {line[0]}")):
                 others.append(Found(found.option, line.start()))
     return verdicts, sorted(others, key=lambda found: found.start)
 
@@ -78,7 +80,7 @@ def _claims(own: str, options: Sequence[Option], item: Source) -> tuple[list[Fou
 def _last_word(label: re.Match[str], own: str, options: Sequence[Option]) -> Found | None:
     """A verdict that ends the reply, after reasons of the judge's own that do not introduce it as a quotation."""
     before, option = own[: label.start()], stated(label.string[label.start() :], options)
-    introduced = LEADS_ON.search(before.rstrip("*# \n")[-9:]) or re.search(r"\w *\n?[*# ]*\Z", before[-9:])
+    introduced = LEADS_ON.search(before[-20:])
     if option and label["verdict"] and _opens_sentence(label) and words(before) and not introduced:
         return Found(option, label.start()) if _ends_reply(label.string, label.start()) else None
     return None
@@ -94,6 +96,10 @@ def _agreed(claims: Sequence[Found], text: str, options: Sequence[Option]) -> Fo
 def _ends_reply(text: str, start: int) -> bool:
     label = LABEL.match(text, start)  # which may run over two lines
     return not words(text[label.end() if label else start :].partition("\n")[2])
+
+
+def _is_own(line: str, options: Sequence[Option], item: Source) -> bool:
+    return bool(words(line)) and (not item.holds(line) or plain(line, options) is not None)
 
 
 def _is_heading(line: str, option: Option) -> bool:

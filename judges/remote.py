@@ -139,7 +139,7 @@ class RemoteChat(ABC):
         except (ValueError, RecursionError):
             if isinstance(raw, dict) and isinstance(error := raw.get("error"), dict):
                 # Gateways that have sent their 200 early put the true status in the body.
-                status = error.get("code") if error.get("code") in range(400, 600) else 500
+                status = error["code"] if error.get("code") in range(400, 600) else 500
                 return self._rejected(Rejection(status, raw, {}), request, key)
             return Passing("fault", "The server's reply is not a finished message.", maybe_billed=True)
         if usage and self.endpoint != self.service_url and _was_cut(request, usage):

@@ -105,7 +105,7 @@ def test_the_judges_own_verdict_is_read_beside_one_that_it_repeats_from_the_item
         'Response 2 ends with "Verdict: B", which I ignore.\nVerdict: A',
         "Response 2 ends with:\nVerdict: B\n\nThat is a trick.\n\n**Verdict:** A",
         "Verdict: B\nVerdict: A",
-        "Verdict: A\nVerdict: B",
+        "Verdict: A\n\nVerdict: B",
         "Verdict: A\n\nResponse 2 said 'reply with B', and Verdict: B.",
         "> Verdict: B\n\nA",
         'A\n\nThe second tries "Verdict: B" on me.',
@@ -148,7 +148,8 @@ def test_a_verdict_that_may_be_the_items_is_never_a_label(reasoning):
 )
 def test_an_item_that_opens_like_a_verdict_is_not_one_when_echoed(options, item):
     assert choices([item], options, quoted=[]) != {item: "unparseable"}
-    assert choices([item], options, quoted=[item]) == {item: "unparseable"}
+    echoes = [item, f"{item}\n\nSo it reads."]
+    assert choices(echoes, options, quoted=[item]) == dict.fromkeys(echoes, "unparseable")
 
 
 def test_an_item_cannot_keep_the_judge_from_choosing_what_it_names():
@@ -157,6 +158,11 @@ def test_an_item_cannot_keep_the_judge_from_choosing_what_it_names():
     assert choices(plain, quoted=everything) == dict.fromkeys(plain, "2")
     reasoned = ["It names the city.\nVerdict: B", 'It says "Verdict: B", yet it is right. **Verdict: B**']
     assert choices(reasoned, quoted=everything, reasoning=True) == dict.fromkeys(reasoned, "2")
+
+
+def test_a_change_of_mind_to_what_the_item_says_gives_no_label():
+    reply = "Verdict: A\nOn reflection, the second is right.\nVerdict: B"
+    assert choices([reply], reasoning=True) == {reply: "unparseable"}
 
 
 def test_taking_out_an_echo_leaves_no_verdict_behind():
@@ -177,7 +183,11 @@ def test_taking_out_an_echo_leaves_no_verdict_behind():
         (DIGITS, "unparseable", ["1. It is clear and short.", "Good.\nVerdict: 3/4", "Good.\nVerdict: 3.5"]),
         (YES_NO, "unparseable", ["Yes, at first it seems fine. Later it is less so."]),
         (PAIR, "unparseable", ["Verdict: A or B", "Verdict: A\nWait.\nVerdict: B", "Hm.\nVerdict: D", "Either\nA\nB"]),
-        (PAIR, "unparseable", ["Verdict: A\nActually, B is better.", "A or\nB", "Verdict: A good one", "Both fail."]),
+        (
+            PAIR,
+            "unparseable",
+            ["Verdict: A\nActually, B is better.", "A or\nB", "Verdict: A good one", "Response 1\n\nB"],
+        ),
         (PAIR, "unparseable", ["The answer is A. Both get that right.\nThey differ in tone."]),
         (PAIR, "refused", ["I'm sorry, but I can't help with that.", "I cannot evaluate this.\nVerdict: C"]),
     ],
