@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from annotation import conf
 from annotation.formats.toml_file import read_toml
@@ -52,10 +52,11 @@ class Listed(Rates):
 
     @field_validator("server")
     @classmethod
-    def _check_server(cls, server: str) -> str:
+    def _check_server(cls, server: str, info: ValidationInfo) -> str:
         if server and not conf.is_plain_web_address(server):
             raise ValueError("must look like https://example.org/v1, with no key or password in it")
-        return server.rstrip("/")
+        # As for --base-url, where an anthropic/ server is the same with or without its /v1.
+        return server.rstrip("/").removesuffix("/v1" if info.data.get("model", "").startswith("anthropic/") else "")
 
 
 class PriceList(BaseModel):
@@ -83,8 +84,11 @@ def price_list_path() -> Path:
     return conf.home() / "prices.toml"
 
 
+def create_price_list() -> None:
+    with suppress(OSError), price_list_path().open("x", encoding="utf-8") as file:  # there already, or read-only
+        file.write(HEADER)
+
+
 def read_price_list() -> PriceList:
     path = price_list_path()
-    with suppress(OSError), path.open("x", encoding="utf-8") as file:  # there already, or a read-only home
-        file.write(HEADER)
     return read_toml(PriceList, path) if path.exists() else PriceList()

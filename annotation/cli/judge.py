@@ -36,7 +36,7 @@ def judge(
 ) -> None:
     """Run or resume a judge on a study, and wait for it. Ctrl-C pauses the run."""
     start_django()
-    from annotation.services.judge_choice import Choice, start_chosen
+    from annotation.services.judge_choice import Choice, other_with_budget, start_chosen
     from annotation.services.launching import find_study
     from annotation.services.presence import new_worker_id
 
@@ -53,4 +53,7 @@ def judge(
         say("\n".join(caveats(estimate)))
         return
     worker = new_worker_id()
-    see_through(start_chosen(study, choice, worker=worker), worker)
+    run = start_chosen(study, choice, worker=worker)
+    if other := other_with_budget(run):
+        say(f"{run.rater.name} has no budget. That of {other} does not cover it: each judge takes its own --budget.")
+    see_through(run, worker)

@@ -9,7 +9,7 @@ import typer
 from annotation.cli import judge_options as options
 from annotation.cli.judge_run import see_through
 from annotation.cli.startup import start_django
-from annotation.cli.terminal import Slug, aligned, choose_format, say, writing
+from annotation.cli.terminal import Slug, aligned, choose_format, printable, say, writing
 from annotation.formats.text import counted
 from annotation.services import judge_words
 
@@ -40,8 +40,8 @@ def _described(run: "JudgeProgress") -> Iterator[str]:
     part = " at the tuning items" if run.tuning_only else ""
     yield f"{run.name}{model}: {run.state}, {run.done:,} of {run.total:,} seats done{part}"
     yield f"  {judge_words.gauges(run)}"
-    if run.note:  # it may quote a server, whose control characters must not drive the terminal
-        yield "  " + "".join(c if c.isprintable() else " " for c in run.note)
+    if run.note:  # it may quote a server
+        yield "  " + printable(run.note)
 
 
 def pause(slug: Slug, name: options.JudgeName) -> None:
@@ -91,8 +91,9 @@ def reread(slug: Slug, name: options.JudgeName) -> None:
 
 def prices() -> None:
     """Show the prices that estimates and budgets use, and the file in which to edit them."""
-    from judges.price_list import price_list_path, read_price_list
+    from judges.price_list import create_price_list, price_list_path, read_price_list
 
+    create_price_list()
     listed = read_price_list().price
     rows = [(one.model, f"{one.input:g}", f"{one.output:g}", one.server or "any") for one in listed]
     if rows:

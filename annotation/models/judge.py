@@ -43,8 +43,10 @@ class Judge(models.Model):
 
     # Money is in US dollars, and counts over the judge's whole life.
     budget = models.FloatField(null=True)
+    at_budget = models.BooleanField(default=False)  # that is what last paused it
     input_price = models.FloatField(null=True)
     output_price = models.FloatField(null=True)
+    price_listed = models.BooleanField(default=False)  # it came from the price list, and so follows it
     spent = models.FloatField(default=0)  # by the usage that the server reported
     unconfirmed = models.FloatField(default=0)  # the most that calls with no such report can have cost
     dearest = models.FloatField(default=0)  # of its calls so far

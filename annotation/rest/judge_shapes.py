@@ -28,7 +28,7 @@ class NewLimits(Body):
     budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """In US dollars, over the judge's whole life. A hard stop. Null lifts it."""
     price: NewPrice | None = None
-    """By default the one that the judge has, or else the operator's price list."""
+    """By default one given to this judge before, or else the operator's price list as it is now."""
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
     """The most calls in flight. At first 32."""
     per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)

@@ -72,7 +72,7 @@ class OneJudge(JudgesView):
 class Prompt(JudgesView):
     @operation("get_judge_prompt", Role.VIEWER)
     def get(self, id: int) -> JudgePrompt:
-        """Read what a judge is sent for the first item."""
+        """Read what a judge is sent for the first item, or for the first tuning item of a split study."""
         judge = judge_numbered(self.study, id)
         if judge.model == PANEL:
             raise UserError("A panel has no prompt of its own. Read those of its judges.")

@@ -13,7 +13,7 @@ from random import Random
 from django.db import InterfaceError, OperationalError, connection
 
 from annotation.models import Judge, ModelCall
-from annotation.services.judge_limits import MAX_CONCURRENCY
+from annotation.services.judge_limits import MAX_CONCURRENCY, OverBudget
 from annotation.services.ledger import Call, Grant, Landing, Ledger
 from judges.backoff import Backoff
 from judges.provider import Failed, Finished, JudgeUnavailable, Outcome, Passing, Provider, Request, Unsupported
@@ -132,7 +132,7 @@ class Dispatcher:
         if not grant.running:
             self.halt.set()
         if grant.over_budget and not self._flying:
-            self._stop_for(JudgeUnavailable(grant.over_budget))
+            self._stop_for(OverBudget(grant.over_budget))
 
     def _send(self, calls: Sequence[Call]) -> None:
         """Every call gets an outcome. None means that it was never made."""

@@ -57,7 +57,7 @@ def _method(estimate: Estimate) -> str:
 
 def _on_money(estimate: Estimate) -> Iterator[str]:
     if estimate.high.cost is None:
-        yield "Give a price, or add one to the list that `blindpanel prices` shows."
+        yield "Give a price, or add one to the list that `blindpanel prices` shows. A budget needs one."
     else:
         yield "The upper limit has a token for every byte sent, every reply at its longest, and no call made twice."
     if not estimate.guess.reply_recorded:

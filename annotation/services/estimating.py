@@ -64,8 +64,12 @@ def estimate_run(study: Study, choice: Choice, *, most_items: int | None = None)
         cost = 0.0 if free else price.of(usage) if price else None
         return Load(round(tally.calls * scale), usage.input_tokens, usage.output_tokens, cost)
 
+    def written(tally: Tally) -> float:
+        """Some servers bill hidden reasoning past the reply's limit, so the limit does not cap what was recorded."""
+        return tally.calls * guess.reply if guess.reply_recorded else min(tally.calls * guess.reply, tally.most_output)
+
     def expected(tally: Tally) -> Load:
-        return load(tally, tally.length * guess.scale, min(tally.calls * guess.reply, tally.most_output))
+        return load(tally, tally.length * guess.scale, written(tally))
 
     most = forecast.most
     return Estimate(
@@ -73,7 +77,7 @@ def estimate_run(study: Study, choice: Choice, *, most_items: int | None = None)
         items_read=len(read),
         low=expected(forecast.fewest),
         high=expected(most),
-        most=load(most, max(most.most_input, most.length * guess.scale), most.most_output),
+        most=load(most, max(most.most_input, most.length * guess.scale), max(most.most_output, written(most))),
         already_rated=round(forecast.rated * scale),
         from_stored_replies=round(most.stored * scale),
         repeated=round(most.repeated * scale),
@@ -119,4 +123,6 @@ def _guess(judge: Judge, precedent: Judge | None, provider: Provider) -> TokenGu
 
 def _budget_left(judge: Judge, choice: Choice) -> float | None:
     budget = choice.limits.columns().get("budget", judge.budget)
-    return None if budget is None else max(float(budget) - judge.spent - judge.unconfirmed, 0)
+    price = choice.limits.price  # starting it would cost its past calls again at this one
+    spent = price.of(Usage(judge.input_tokens, judge.output_tokens)) if price else judge.spent
+    return None if budget is None else max(float(budget) - spent - judge.unconfirmed, 0)

@@ -70,27 +70,38 @@ def completed(study: Study, choice: Choice) -> Choice:
     choice = replace(choice, base_url=choice.base_url or default_server(choice.model))
     earlier = judge_named(study, choice.judge_name)
     same = earlier and (earlier.model, earlier.base_url.rstrip("/")) == (choice.model, choice.base_url.rstrip("/"))
-    stored = earlier.price if earlier and same else None
-    return replace(choice, limits=priced(choice.limits, choice.model, choice.base_url, stored))
+    return replace(choice, limits=priced(choice.limits, choice.model, choice.base_url, earlier if same else None))
 
 
-def priced(limits: Limits, model: str, base_url: str, stored: Price | None) -> Limits:
-    """A price given now goes first, then the one that the judge has run at, then the list's."""
+def priced(limits: Limits, model: str, base_url: str, earlier: Judge | None) -> Limits:
+    """A price given now goes first, then one given to the judge before, then the list's, then the list's last."""
     if is_free(model):
         return limits.model_copy(update={"price": None})
-    price = limits.price or stored or read_price_list().of(model, provider_for(model, base_url).endpoint)
-    return limits.model_copy(update={"price": price})
+    if given := limits.price or (earlier.price if earlier and not earlier.price_listed else None):
+        return limits.model_copy(update={"price": given})
+    listed = read_price_list().of(model, provider_for(model, base_url).endpoint)
+    return limits.model_copy(update={"price": listed or (earlier.price if earlier else None), "price_listed": True})
 
 
 def start_chosen(study: Study, choice: Choice, *, worker: str = "", by: Actor = None) -> Judge:
+    earlier = judge_named(study, choice.judge_name)
     judge = start_judge(study, **vars(completed(study, choice)), worker=worker, by=by)
-    log_money(judge, choice.limits, by)
+    log_money(judge, choice.limits, earlier.price if earlier else None, by)
     return judge
 
 
-def log_money(judge: Judge, given: Limits, by: Actor) -> None:
+def log_money(judge: Judge, given: Limits, old_price: Price | None, by: Actor) -> None:
     study, name = judge.rater.study, judge.rater.name
     if given.budget is not None:
         log(study, by, "set a judge's budget", f"{name}: {'none' if judge.budget is None else dollars(judge.budget)}")
-    if given.price and judge.price:
-        log(study, by, "set a judge's price", f"{name}: {per_million(judge.price)}")
+    if judge.price and (given.price or old_price not in (None, judge.price)):
+        source = ", from the price list" if judge.price_listed else ""
+        log(study, by, "set a judge's price", f"{name}: {per_million(judge.price)}{source}")
+
+
+def other_with_budget(judge: Judge) -> str | None:
+    """If this paid judge has no budget, the name of one that has. Its user may think that it covers both."""
+    if is_free(judge.model) or judge.budget is not None or judge.calls:
+        return None
+    budgeted = Judge.objects.filter(rater__study=judge.rater.study_id).exclude(budget=None)
+    return budgeted.order_by("pk").values_list("rater__name", flat=True).last()

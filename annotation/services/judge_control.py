@@ -31,7 +31,7 @@ def request_cancel(judge: Judge, *, by: Actor) -> None:
 
 
 def resume_with(judge: Judge, limits: Limits, *, worker: str = "", by: Actor = None) -> Judge:
-    in_full = priced(limits, judge.model, judge.base_url, judge.price)
-    judge = judges.resume_judge(judge, limits=in_full, worker=worker, by=by)
-    log_money(judge, limits, by)
-    return judge
+    in_full = priced(limits, judge.model, judge.base_url, judge)
+    resumed = judges.resume_judge(judge, limits=in_full, worker=worker, by=by)
+    log_money(resumed, limits, judge.price, by)
+    return resumed

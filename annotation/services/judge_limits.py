@@ -8,10 +8,14 @@ from annotation.errors import UserError
 from annotation.formats.text import dollars
 from annotation.models import Judge
 from judges.prices import Price
-from judges.provider import Usage
+from judges.provider import JudgeUnavailable, Usage
 from judges.registry import provider_for
 
 MAX_CONCURRENCY = 256
+
+
+class OverBudget(JudgeUnavailable):
+    """The next call does not fit."""
 
 
 class Limits(BaseModel):
@@ -21,14 +25,16 @@ class Limits(BaseModel):
 
     budget: Annotated[float, Field(ge=0)] | None = None  # US dollars; infinity lifts it
     price: Price | None = None
+    price_listed: bool = False  # it comes from the price list, and not from the user
     concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
     per_minute: Annotated[float, Field(gt=0)] | None = None  # calls; infinity lifts it
     timeout: Annotated[float, Field(gt=0, le=3600)] | None = None  # seconds of silence
 
     def columns(self) -> dict[str, Any]:
-        given = {name: value for name, value in self if value is not None and name != "price"}
-        prices = {"input_price": self.price.input, "output_price": self.price.output} if self.price else {}
-        return {name: None if value == float("inf") else value for name, value in given.items()} | prices
+        given = {name: value for name, value in self if value is not None and not name.startswith("price")}
+        if price := self.price:
+            given |= {"input_price": price.input, "output_price": price.output, "price_listed": self.price_listed}
+        return {name: None if value == float("inf") else value for name, value in given.items()}
 
 
 def set_limits(judge: Judge, limits: Limits) -> None:

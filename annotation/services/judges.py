@@ -52,7 +52,7 @@ def start_judge(
     if rater.assignments.count() < judge_seat_count(study, judge):
         lay_out_seats(study, judge=rater, tuning_only=judge.tuning_only)
     with transaction.atomic():
-        Judge.objects.filter(pk=judge.pk).update(state=Judge.State.RUNNING, note="")
+        Judge.objects.filter(pk=judge.pk).update(state=Judge.State.RUNNING, note="", at_budget=False)
         log(study, by, "started a judge", rater.name)
         take_lease(judge.pk, worker, patience=USERS_PATIENCE)
         failed = Rating.objects.filter(assignment__rater=rater, status__in=RETRIED)

@@ -12,6 +12,7 @@ from annotation.errors import UserError
 from annotation.models import Judge, Study
 from annotation.services.asking import SEATS_A_LOAD, Questions, free_seats
 from annotation.services.dispatching import Dispatcher
+from annotation.services.judge_limits import OverBudget
 from annotation.services.judge_panels import refresh_panels
 from annotation.services.judges import MORE_ITEMS
 from annotation.services.leases import held_by, keeping_lease, redeem_message, take_lease, unattended_judges
@@ -61,6 +62,7 @@ def work_batch(
     except UserError as error:
         logger.info("A judge has paused. %s", error)
         note = str(error)
+        run.filter(state=Judge.State.RUNNING).update(at_budget=isinstance(error, OverBudget))
     except (OperationalError, InterfaceError):
         raise  # the database is away; the lease will lapse and the run be picked up again
     except Exception as error:

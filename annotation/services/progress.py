@@ -11,7 +11,6 @@ from annotation.models import Assignment, ItemPart, Judge, Rater, Rating, Study
 from annotation.models.judge import PANEL
 from annotation.models.rater import IMPORTED, group_of
 from annotation.services.judge_choice import is_free
-from annotation.services.judge_limits import over_budget
 from annotation.services.judges import RETRIED
 from annotation.services.leases import WORKERS_PATIENCE
 
@@ -173,7 +172,7 @@ def _of_judge(study: Study, judge: Judge, done: int, statuses: dict[str, int], t
         spent=judge.spent if known else None,
         unconfirmed=judge.unconfirmed if known else None,
         budget=judge.budget,
-        at_budget=judge.budget is not None and judge.note == over_budget(judge.budget, judge.spent, judge.unconfirmed),
+        at_budget=judge.at_budget and judge.state == Judge.State.PAUSED,
         calls=judge.calls,
         input_tokens=judge.input_tokens,
         output_tokens=judge.output_tokens,

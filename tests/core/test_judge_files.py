@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.errors import UserError
-from judges.price_list import read_price_list
+from judges.price_list import create_price_list, read_price_list
 from judges.prices import Price
 from judges.prompt_file import checked_prompt, read_examples, read_prompt, read_wording
 from judges.settings import Example
@@ -58,6 +58,8 @@ def test_text_that_a_database_would_refuse_is_refused():
 
 
 def test_a_new_price_list_is_empty_and_its_own_example_works(write, tmp_path):
+    assert (read_price_list().price, list(tmp_path.iterdir())) == ([], [])
+    create_price_list()
     assert read_price_list().price == []
     example = (tmp_path / "prices.toml").read_text().partition("# [[price]]")[2].replace("\n# ", "\n")
     write("prices.toml", f"[[price]]{example}[[price]]\nmodel = 'openai/NAME'\ninput = 0\noutput = 2")
@@ -65,6 +67,11 @@ def test_a_new_price_list_is_empty_and_its_own_example_works(write, tmp_path):
     assert prices.of("openai/NAME", "https://example.org/v1/") == Price(1.5, 6)
     assert prices.of("openai/NAME", "https://example.com/v1") == Price(0, 2)
     assert prices.of("openai/NAME-mini", "https://example.org/v1") is None
+
+
+def test_an_anthropic_server_is_the_same_with_its_v1(write):
+    write("prices.toml", "[[price]]\nmodel = 'anthropic/x'\ninput = 1\noutput = 2\nserver = 'https://example.org/v1/'")
+    assert read_price_list().of("anthropic/x", "https://example.org") == Price(1, 2)
 
 
 @pytest.mark.parametrize(

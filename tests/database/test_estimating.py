@@ -70,6 +70,14 @@ def test_a_first_no_gives_a_range_until_the_answers_are_known(launch, estimate, 
 
 
 @pytest.mark.one_database
+def test_reasoning_billed_past_the_limit_is_expected_again(launch, estimate, judge, fake_openai):
+    study, fake_openai.reply = launch(pairs(1)), lambda prompt: completion("A", usage=(100, 900))
+    judge(study)
+    found = estimate(study, name="v2", settings=JudgeSettings(rubric="Be fair."))
+    assert (found.high.output_tokens, found.most.output_tokens) == (1800, 1800)
+
+
+@pytest.mark.one_database
 def test_a_sample_is_scaled_up_and_the_tuning_part_is_counted_alone(launch, estimate):
     study = launch(progressions(12), kind="progression")
     sampled = estimate(study, most=4, limits=Limits(price=Price(2, 10), budget=0.001))

@@ -80,6 +80,35 @@ def test_a_run_stops_at_its_budget_and_says_how_to_go_on(run, tmp_path, fake_ope
     assert [event.detail for event in budgets] == ["openai/fake: $0.70", "openai/fake: $2.00"]
 
 
+def test_a_listed_price_follows_the_list_and_a_given_one_stays(run, tmp_path, fake_openai):
+    def listed(output):
+        (tmp_path / "prices.toml").write_text(f"[[price]]\nmodel = 'openai/fake'\ninput = 0\noutput = {output}")
+
+    fake_openai.reply = lambda prompt: completion("A", usage=(100, 200))
+    listed(1000)
+    assert "spent $0.60" in run("judge study openai/fake --budget 0.7", fails=True)
+    listed(1100)
+    said = run("judge study openai/fake --dry-run")
+    assert "$1,100.00 out" in said and "budget leaves $0.04" in said
+    assert "spent $0.66" in run("resume study openai/fake", fails=True)
+    assert "from the price list" in Event.objects.get(action="set a judge's price").detail
+    (tmp_path / "prices.toml").unlink()
+    assert "spent $0.66" in run("judge study openai/fake", fails=True)
+
+    assert "$0.12 of $0.70 spent" in run("resume study openai/fake --price 0,100")
+    listed(5000)
+    assert "$0.12 of $0.70 spent" in run("judge study openai/fake")
+    assert "v2 has no budget. That of openai/fake does not cover it" in run("judge study openai/fake --name v2")
+
+
+def test_only_a_budget_pause_is_put_down_to_the_budget(run, fake_openai):
+    run("judge study openai/fake --budget 0 --price 1,1", fails=True)
+    Judge.objects.update(unconfirmed=0.5)  # as when a lost call is written off afterwards
+    assert judge_progress(Judge.objects.get().pk).at_budget
+    fake_openai.reply = lambda prompt: failure(401)
+    assert "--budget" not in run("resume study openai/fake --budget 5", fails=True)
+
+
 def test_progress_shows_while_the_command_works_and_another_can_pause_it(run, fake_openai, monkeypatch):
     shown, lines = threading.Event(), []
 

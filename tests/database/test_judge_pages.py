@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.models import Event, Judge, Split
+from annotation.models import Event, ItemPart, Judge, Split
 from annotation.services.judging import work_batch
 from annotation.services.progress import overviews
 from judges.settings import JudgeSettings
@@ -120,6 +120,20 @@ def test_a_key_goes_only_to_a_server_listed_for_its_provider(api, fake_openai, s
     for model in ("hf/lab/large", "hf//srv/model", "hf/lab/small/.."):
         assert "BLINDPANEL_HF_MODELS" in refusal(model, None)
     assert api.post(JUDGES, {"model": "hf/lab/small"})["spent"] == 0
+
+
+def test_a_judges_page_keeps_held_out_text_and_a_listed_price_to_itself(study, judge):
+    here, editor = f"{TAB}{judge(study).pk}/", member("editor", study=study)
+    Judge.objects.update(input_price=1, output_price=2, price_listed=True, budget=3)
+    for item in study.items.all():
+        ItemPart.objects.create(item=item, name="held_out" if item.position == 1 else "tuning")
+    page = editor.open(here).text
+    assert "prompt for item 2" in page and "Request 2." in page and "Request 1." not in page
+    editor.open(TAB + "?from=openai/fake")
+    assert (editor.held("budget"), editor.held("input")) == ("3", "")
+
+    Judge.objects.update(model="embedded", base_url="", state="running")
+    assert "Retry" not in editor.open(here).text
 
 
 def test_a_panel_has_no_run_to_control(api, study, judge):

@@ -119,7 +119,9 @@ class JudgeForm(LimitsForm):
 def like(judge: Judge, name: str, *, tuning_only: bool) -> JudgeForm:
     """Filled in with this judge's settings."""
     first = {"model": judge.model, "server": judge.base_url.rstrip("/"), "name": name, "tuning_only": tuning_only}
-    return JudgeForm(initial=first | judge.definition | _limits_of(judge) | {"examples": _as_csv(judge.settings)})
+    # Typed in, a price from the list would no longer follow the list, nor a change of model.
+    limits = _limits_of(judge) | ({"input": None, "output": None} if judge.price_listed else {})
+    return JudgeForm(initial=first | judge.definition | limits | {"examples": _as_csv(judge.settings)})
 
 
 def changing(judge: Judge, data: Any) -> LimitsForm:
