@@ -36,7 +36,8 @@ def folds_of(clusters: Ints, seed: int) -> Ints:
     """Each unit's fold. They are not stratified, as no unit's own label may have a say in what it is fitted on."""
     present = np.bincount(clusters) > 0
     dealt = np.random.default_rng([seed, 2]).permutation(int(present.sum())) % FOLDS
-    return dealt[(present.cumsum() - 1)[clusters]]
+    folds: Ints = dealt[(present.cumsum() - 1)[clusters]]
+    return folds
 
 
 def cross_fitted(logs: Floats, due: Ints, folds: Ints, *, offset_of: Ints, seed: int) -> Floats:

@@ -9,6 +9,7 @@ import pytest
 from annotation.api import agree, render
 from annotation.models import Judge
 from annotation.services.judge_limits import Limits
+from annotation.services.judge_panels import form_panel
 from annotation.services.judges import cancel_judge, start_judge
 from annotation.services.judging import work_batch
 from annotation.services.reporting import study_report
@@ -36,6 +37,7 @@ def test_it_says_where_each_judges_probabilities_came_from_and_what_tells_them_a
     run("text", lambda: completion("A"), settings=JudgeSettings(rubric="A secret rubric."))
     run("votes", lambda: completion("A"), settings=JudgeSettings(samples=3))
     run("some", lambda: completion("A") if next(turns) == 1 else SURE)
+    form_panel(study, ["tokens", "text"], name="both")
     cancel_judge(start_judge(study, "openai/idle", base_url=fake_openai.url, name="idle"))
     Judge.objects.filter(pk=tokens.pk).update(quirks=["no_temperature", "top_logprobs=5"], spent=1.5, unconfirmed=0.25)
 
@@ -46,13 +48,15 @@ def test_it_says_where_each_judges_probabilities_came_from_and_what_tells_them_a
         "text": ("none", 0),
         "votes": ("samples", 1),
         "some": ("mixed", 0),
+        "both": ("panel", None),
         "idle": (None, 0),
     }
-    assert [one["spent"] for one in setups.values()] == [1.5, None, None, None, None]
+    assert [one["spent"] for one in setups.values()] == [1.5, *[None] * 5]
     for words in (
         tokens.fingerprint[:8],
         "shares of 3 samples",
         "Its own rubric.",
+        "the mean over a panel of “",
         "its replies may vary; it gives the probabilities of at most 5 tokens",
         r"\$1.50 (at most \$1.75)",
         "“idle” was cancelled, so",

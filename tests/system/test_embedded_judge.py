@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
+from annotation.api import agree
 from judges.embedded import ONE_TOKEN_CODES, model_folder
 from judges.t5 import T5
-from tests.support.public_data import auc, stop_draw, stop_steps
+from tests.support.public_data import auc, stop_draw, stop_steps, with_ideal_answers
 
 pytestmark = pytest.mark.usefixtures("embedded_model")
 
@@ -35,9 +36,15 @@ def test_every_code_that_it_is_offered_is_one_token():
 def test_it_separates_stops_inappropriate_steps_from_the_appropriate(product):
     product.launch(stop_draw(), kind="progression")
     product.run("judge", "study", "embedded")
-    p_no, ideal_is_no = stop_steps(product.export())
+    p_no, ideal_is_no = stop_steps(exported := product.export())
     assert (len(p_no), ideal_is_no.sum()) == (225, 153)
     assert auc(p_no, ideal_is_no) >= 0.80
+    ratings = with_ideal_answers(exported)
+    runs = [agree(ratings, seed=seed)["judges"]["embedded"]["calibrated"] for seed in range(10)]
+    rules = {name: one["accuracy"]["value"] for name, one in runs[0]["baselines"].items()}
+    assert rules == {"commonest": 0.68, "commonest_by_step": 0.80}
+    # On so few progressions the lead is a step or two, which one dealing of the folds can take away.
+    assert np.mean([one["fitted"]["accuracy"]["value"] for one in runs]) > 0.80
 
 
 @pytest.mark.parametrize(("kind", "options"), [("choice", ["negative", "positive"]), ("scale", [0, 1, 2, 3, 4])])

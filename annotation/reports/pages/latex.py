@@ -46,6 +46,7 @@ SPECIAL = {
 # The Latin letters that pdfLaTeX has no glyph for. It has none for other scripts, which appear as code points.
 UNPRINTABLE = "ĦħĸĿŀŉŦŧſ"
 MAX_PLAIN_COLUMNS = 8
+MAX_HEADING_WORD = 13
 ROWS_A_PAGE = 20
 
 
@@ -82,6 +83,8 @@ def _table(table: Table) -> str:
     first = 0.42 if noted and count <= 3 and not table.legend else 0.24 if count <= MAX_PLAIN_COLUMNS else 0.16
     # A column is as wide as its longest word needs, and at least wide enough to wrap a heading.
     needs = [max(6, *(len(part) for row in table.rows for part in row.parts[n][:2])) for n in range(count)]
+    words = (min(max(map(len, text.split()), default=0), MAX_HEADING_WORD) for text in table.header[1:])
+    needs = list(map(max, needs, words))
     columns = _column(first, "raggedright") + "".join(
         _column((1 - first) * n / sum(needs), "raggedleft") for n in needs
     )

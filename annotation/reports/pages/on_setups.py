@@ -5,7 +5,7 @@ from annotation.reports.pages.blocks import Row, Table
 from annotation.reports.phrases import Data, listed
 from annotation.reports.setups import SOURCES, adaptations, own_parts
 
-HEADER = ["Judge", "Probabilities", "Prompt", "Reasons first", "Samples", "Temp.", "Fingerprint", "Spent"]
+HEADER = ["Judge", "Probabilities", "Prompt", "Reasoning", "Samples", "Temperature", "Fingerprint", "Spent"]
 
 
 def how_asked(report: Data) -> Table:
