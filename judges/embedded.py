@@ -24,6 +24,7 @@ REPOSITORY = "google/flan-t5-base"
 REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 MAX_TOKENS = 2048
+PASS_TOKENS = 1024  # passes of half or twice this were slower
 TOP_TOKENS = 40
 ONE_TOKEN_CODES = tuple("ABCDEFGHIJKLMNOPQRSTUVWZ123456789")
 # The vocabulary is for a few European languages, and reads anything else as one "unknown" token.
@@ -105,10 +106,9 @@ def _is_unreadable(tokenizer: "Tokenizer", text: str) -> bool:
 
 
 def _passes(inputs: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:
-    """None larger than the longest input could be, which bounds both memory and the wait for a pause."""
     group: list[int] = []
     for index, tokens in inputs.items():
-        if len(tokens) + sum(len(inputs[other]) for other in group) > MAX_TOKENS:
+        if group and len(tokens) + sum(len(inputs[other]) for other in group) > PASS_TOKENS:
             yield group
             group = []
         group.append(index)

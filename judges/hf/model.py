@@ -99,7 +99,11 @@ def _read(folder: Path) -> Model:
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
     dtype = torch.float32 if device == "cpu" else "auto"  # most processors are slow at 16 bits
-    network, found = kind.from_pretrained(folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **safely)
+    # A model's files could name a kernel to fetch and run, or one that ignores masks.
+    config._attn_implementation = config._experts_implementation = None
+    network, found = kind.from_pretrained(
+        folder, config=config, dtype=dtype, use_safetensors=True, output_loading_info=True, **safely
+    )
     if missing := sorted(found["missing_keys"]):
         # transformers would fill these with random numbers, and the verdicts would be noise.
         raise JudgeUnavailable(f"This is not a whole language model: it lacks {missing[0]}. Use a chat model.")

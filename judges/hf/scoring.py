@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from os.path import commonprefix
 
 import torch
 
@@ -36,7 +35,7 @@ def fitting(model: Model, paths: Sequence[Path], budget: int) -> int:
             rows += path.read != before.read
             fits = path.prefix == first.prefix and (rows - 1) * len(path.read) <= budget * DECODER_SCALE
         else:
-            size += len(path.read) - len(commonprefix([before.read, path.read]))
+            size += len(path.read) - _shared(before.read, path.read)
             longest = max(longest, len(path.read))
             small = longest <= model.longest_shared and size <= longest + max(longest, budget)
             fits = size == longest or (model.maskable and small)  # without a branch it is a plain pass
@@ -45,14 +44,18 @@ def fitting(model: Model, paths: Sequence[Path], budget: int) -> int:
     return len(paths)
 
 
+def _shared(first: Tokens, second: Tokens) -> int:
+    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))
+
+
 def logprobs(model: Model, paths: Sequence[Path]) -> list[list[float]]:
     """For each token of each continuation, in one pass."""
     with torch.inference_mode():
         logits, rows = (_decoded if model.has_encoder else _in_tree)(model, paths)
-        logits = logits.float()
         at = model.tensor([row for some in rows for row in some])
         tokens = model.tensor([token for path in paths for token in path.continuation])
-        found = logits[at, tokens] - logits.logsumexp(-1)[at]
+        found = logits.float().log_softmax(-1)[at, tokens]
         return [some.tolist() for some in found.split([len(some) for some in rows])]
 
 

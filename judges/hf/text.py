@@ -32,7 +32,7 @@ class Text:
         """With `cued`, the reply has been begun for the model. Raises TemplateError."""
         if not self.tokenizer.chat_template:
             turns = [f"{CUE} {one['content']}" if one["role"] == "assistant" else one["content"] for one in messages]
-            return self.prefix("\n\n".join([*turns, CUE]))
+            return self.prefix("\n\n".join(turns if self.has_encoder else [*turns, CUE]))
         safe = [{**one, "content": self._defused(one["content"])} for one in messages]
         try:
             rendered = self._rendered(safe)
