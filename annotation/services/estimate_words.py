@@ -65,7 +65,9 @@ def _on_money(estimate: Estimate) -> Iterator[str]:
             "A model that reasons unseen bills that as output, and can cost many times these figures, the upper "
             "limit included. Only a budget is a hard stop."
         )
-    if estimate.budget_left is not None and (estimate.high.cost or 0) > estimate.budget_left:
+    # The last call is made only if the budget has room for its highest cost.
+    needed = (estimate.high.cost or 0) + (estimate.most.cost or 0) / estimate.most.calls
+    if estimate.budget_left is not None and needed > estimate.budget_left:
         yield f"The budget leaves {dollars(estimate.budget_left)}, so the run may pause before its end."
 
 

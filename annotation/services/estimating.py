@@ -4,11 +4,10 @@ import json
 import random
 from dataclasses import dataclass
 
-from annotation.errors import UserError
-from annotation.models import ItemPart, Judge, ModelCall, Rating, Split, Study
+from annotation.models import ItemPart, Judge, ModelCall, Rating, Study
 from annotation.services.forecasting import Forecast, Tally
 from annotation.services.judge_choice import Choice, completed, is_free, judge_named
-from annotation.services.judges import fingerprint
+from annotation.services.judges import check_split, fingerprint
 from judges.prices import Price
 from judges.provider import Provider, Usage
 from judges.token_guess import TokenGuess, token_guess
@@ -91,8 +90,8 @@ def estimate_run(study: Study, choice: Choice, *, most_items: int | None = None)
 
 def _item_ids(study: Study, *, tuning_only: bool) -> list[int]:
     items = study.items.filter(position__lte=study.item_count).order_by("position")
-    if tuning_only and not Split.objects.filter(study=study).exists():
-        raise UserError("This study has no tuning part yet. Split it first, with `blindpanel split`.")
+    if tuning_only:
+        check_split(study.pk)
     return list((items.filter(part__name=ItemPart.Name.TUNING) if tuning_only else items).values_list("pk", flat=True))
 
 

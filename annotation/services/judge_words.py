@@ -1,5 +1,6 @@
 """A judge's progress and cost in words, the same in the terminal and the console."""
 
+import re
 from typing import TYPE_CHECKING
 
 from annotation.formats.text import counted, dollars
@@ -12,7 +13,14 @@ if TYPE_CHECKING:
 
 
 def per_million(price: "Price") -> str:
-    return f"{dollars(price.input)} in and {dollars(price.output)} out, for a million tokens"
+    """In full, so that it can be checked against the provider's.
+
+    >>> from judges.prices import Price
+    >>> per_million(Price(2.5, 1.875))
+    '$2.50 in and $1.875 out, for a million tokens'
+    """
+    first, second = (re.sub(r"0{1,6}$", "", f"${one:,.8f}") for one in (price.input, price.output))
+    return f"{first} in and {second} out, for a million tokens"
 
 
 def time_span(seconds: float) -> str:

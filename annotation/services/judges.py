@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.errors import UserError
@@ -22,6 +23,7 @@ from judges.registry import call_key, provider_for
 from judges.settings import JudgeSettings
 
 RETRIED = (Rating.Status.ERROR, Rating.Status.TOO_LONG)  # calls that brought no reply
+FAILED_BEFORE = 2**31 - 1  # the block of seats that are retried, and so come last
 MORE_ITEMS = "Items were added. Start it again to rate them."
 
 
@@ -56,8 +58,10 @@ def start_judge(
         log(study, by, "started a judge", rater.name)
         take_lease(judge.pk, worker, patience=USERS_PATIENCE)
         failed = Rating.objects.filter(assignment__rater=rater, status__in=RETRIED)
-        for seat_id, step in list(failed.values_list("assignment", "step")):
-            reopen(seat_id, step)
+        for step in sorted(set(failed.values_list("step", flat=True))):
+            seats = Assignment.objects.filter(pk__in=failed.filter(step=step).values("assignment"))
+            seats.update(block=FAILED_BEFORE)
+            reopen(seats, step)
     judge.refresh_from_db()
     return judge
 
@@ -96,10 +100,10 @@ def cancel_judge(judge: Judge, *, by: Actor = None) -> None:
     judge.refresh_from_db()
 
 
-def reopen(seat_id: int, step: int) -> None:
+def reopen(seats: QuerySet[Assignment], step: int) -> None:
     """Later steps may depend on this one. Their calls are stored, so redoing them is free."""
-    Rating.objects.filter(assignment=seat_id, step__gte=step).delete()
-    Assignment.objects.filter(pk=seat_id).update(state=Assignment.State.FREE)
+    seats.update(state=Assignment.State.FREE)
+    Rating.objects.filter(assignment__in=seats, step__gte=step).delete()
 
 
 def fingerprint(study: Study, model: str, base_url: str, settings: JudgeSettings) -> str:
@@ -122,6 +126,11 @@ def judge_rater(study: Study, name: str) -> Rater:
     identity = hashlib.sha256(f"judge/{name}".encode()).hexdigest()
     pool = JUDGE_POOL_PREFIX + identity[:32]
     return study.raters.create(kind=Rater.Kind.MODEL, name=name, identity=identity, pool=pool)
+
+
+def check_split(study_id: int) -> None:
+    if not Split.objects.filter(study=study_id).exists():
+        raise UserError("This study has no tuning part yet. Split it first, with `blindpanel split`.")
 
 
 def _register(study: Study, name: str, chosen: dict[str, Any]) -> Judge:
@@ -149,8 +158,7 @@ def _register(study: Study, name: str, chosen: dict[str, Any]) -> Judge:
 def _set_scope(judge: Judge, *, tuning_only: bool) -> None:
     """A judge that has seats at every item keeps them."""
     if tuning_only:
-        if not Split.objects.filter(study=judge.rater.study_id).exists():
-            raise UserError("This study has no tuning part yet. Split it first, with `blindpanel split`.")
+        check_split(judge.rater.study_id)
         if not judge.tuning_only and judge.rater.assignments.exists():
             raise UserError(f"{judge.rater.name!r} was started on all items, so it cannot keep to the tuning part.")
         judge.tried_at = judge.tried_at or timezone.now()

@@ -19,6 +19,9 @@ from annotation.services.judge_limits import Limits
 SERVER_LISTS = {"openai": "JUDGE_URLS", "anthropic": "ANTHROPIC_URLS"}
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 SAMPLED_ITEMS = 300
+OPTION = re.compile(
+    r"""(?P<quoted>(?<!\w)'[^']*'|"[^"]*")| with --(?P<means>name|price)\b|(?<![\w-])--(?P<option>[a-z][a-z0-9-]+)"""
+)
 FIELD_NAMES = {"base-url": "server address", "max-tokens": "limit on the reply's tokens"}
 
 
@@ -70,6 +73,12 @@ def _without_options() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        text = re.sub(r" with --(name|price)\b", lambda found: " here" * (found[1] == "price"), str(error))
-        text = re.sub(r"(?<![\w-])--([a-z][a-z0-9-]+)", lambda found: FIELD_NAMES.get(found[1], found[1]), text)
-        raise UserError(text) from error
+        raise UserError(OPTION.sub(_as_field, str(error))) from error
+
+
+def _as_field(found: re.Match[str]) -> str:
+    if found["quoted"]:  # the user's own words
+        return found[0]
+    if found["option"]:
+        return FIELD_NAMES.get(found["option"], found["option"])
+    return " here" if found["means"] == "price" else ""

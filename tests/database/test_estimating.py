@@ -36,6 +36,9 @@ def test_it_counts_what_the_run_sends_and_changes_nothing(launch, estimate, judg
     assert (before.low.calls, before.high.calls, before.repeated, len(fake_openai.requests)) == (15, 15, 3, 15)
     assert before.high.input_tokens == pytest.approx(sum(8 + len(text) / 4 for text in fake_openai.prompts), abs=1)
     assert before.high.cost == pytest.approx((2 * before.high.input_tokens + 10 * 15 * 4) / 1e6)
+    tight = estimate(study, settings=JudgeSettings(rubric="x"), limits=PRICED).high.cost * 1.1
+    found = estimate(study, settings=JudgeSettings(rubric="x"), limits=Limits(price=PRICED.price, budget=tight))
+    assert "may pause" in " ".join(caveats(found))
     assert (before.most.output_tokens, before.most.cost > run.spent) == (15 * 256, True)
 
     again, renamed = estimate(study, settings=settings), estimate(study, settings=settings, name="again")

@@ -46,6 +46,8 @@ def test_from_an_estimate_past_a_budget_to_a_new_version(study, fake_openai):
         ({"samples": "0"}, "Samples should be"),
         ({"template": "Rate {nothing}"}, "{nothing}"),
         ({"examples": "text\r\nx"}, "'answer' is missing"),
+        ({"examples": "text,answer\r\nx,--base-url"}, "the answer '--base-url'"),
+        ({"input": "", "output": ""}, "Give it here, or in the price list"),
     ):
         editor.open(TAB)
         assert (editor.submit("Start judge", typed | fault).status, said in editor.messages) == (400, True)

@@ -119,8 +119,10 @@ class JudgeForm(LimitsForm):
 def like(judge: Judge, name: str, *, tuning_only: bool) -> JudgeForm:
     """Filled in with this judge's settings."""
     first = {"model": judge.model, "server": judge.base_url.rstrip("/"), "name": name, "tuning_only": tuning_only}
-    # Typed in, a price from the list would no longer follow the list, nor a change of model.
-    limits = _limits_of(judge) | ({"input": None, "output": None} if judge.price_listed else {})
+    usual = _limits_of(Judge())
+    limits = {key: value for key, value in _limits_of(judge).items() if value != usual[key]}
+    if judge.price_listed:  # typed in, it would no longer follow the list, nor a change of model
+        limits |= {"input": None, "output": None}
     return JudgeForm(initial=first | judge.definition | limits | {"examples": _as_csv(judge.settings)})
 
 
