@@ -29,7 +29,8 @@ def verdicts_on_judges(report: Data) -> list[Answer]:
     if not split["scored"]:
         advice = "Choose one and run it on all items. Figures on the tuning part are no verdict."
         return [Answer("Not known yet.", f"{tally(split)} {advice}")]
-    basis = f"What is said of judges here rests on the {counted(split['held_out']['items'], 'held-out item')} alone."
+    items = counted(split["held_out"]["items"], "held-out item")
+    basis = f"The verdicts, faults and estimates given here rest on the {items} alone."
     found = [Answer("", " ".join([basis, tally(split), *_picking(split), *_leaks(split)]))]
     found += on_standing_in(as_held_out(report))
     if rest := [name for name in report["judges"] if name not in split["held_out"]["judges"]]:

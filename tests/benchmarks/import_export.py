@@ -47,7 +47,7 @@ def longest_wait(product, work):
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(work)
         while not running.done():
-            rater = waiting(people.consent, study, people.Visitor(secret=str(len(waits))))
+            rater = waiting(people.consent, study, people.Visitor(secret=str(len(waits))), "people")
             turn = waiting(assigning.next_turn, rater)
             waiting(answering.record_answer, rater=rater, token=turn.token, step=1, choice="1")
         running.result()

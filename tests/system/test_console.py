@@ -156,7 +156,7 @@ def test_from_a_spreadsheet_to_a_balanced_study_and_its_report(tmp_path, browser
         console.press("Start judge")
         expect(page.get_by_text("8 of 8 seats done, finished.")).to_be_visible(timeout=60_000)
 
-        console.follow("Overview")
+        console.follow("Improve a judge with a tuning split", "Overview")
         expect(page.locator(".tiles")).to_contain_text("1.000")
         report = console.downloaded("Download the full report")
         assert all(part in report for part in ("Two replies", "Judge: openai/fake", "women", "100.0%"))
@@ -176,4 +176,4 @@ def test_from_a_spreadsheet_to_a_balanced_study_and_its_report(tmp_path, browser
         console.follow("Account", "API tokens", "REST API")
         console.seen["Locked out"] = locked_out(rf.get("/")).text  # five real hashes would take seconds
         assert refused == []
-        assert (len(console.seen), list(console.faults())) == (27, [])
+        assert (len(console.seen), list(console.faults())) == (28, [])
