@@ -40,14 +40,15 @@ class Backoff:
         self._narrowed = max(0, self._narrowed - REGAINED)
         self._proven, self._streak, self.in_outage = True, 0, False
 
-    def failed(self, fault: Passing, *, tries: int, others_untried: bool, now: float) -> Retry | None:
+    def failed(self, fault: Passing, *, tries: int, telling: bool, others_untried: bool, now: float) -> Retry | None:
         """None when the call has had its last try. In an outage no try counts, as the call is not at fault.
 
         Only untried calls can show that it is one: the last calls of a run may be those that always fail.
+        A fault is not `telling` if its request failed in an earlier run, or is one more sample of another.
         """
-        self._streak += 1
-        if self._streak == 1:
+        if not self._streak:
             self._failing_since = now
+        self._streak += telling or fault.cause != "fault"
         if fault.cause == "busy":
             self._narrowed = min(self._narrowed + 1, self.concurrency - 1)
         if fault.cause == "unreachable" and self._streak >= UNREACHABLE_STREAK:

@@ -23,12 +23,17 @@ INTERRUPTED = 130
 
 
 def see_through(run: "Judge", worker: str) -> None:
+    from annotation.services.database import riding_out_the_database
+
     with _interruptible(run.pk) as interrupt:
         work = _driver(run, worker, interrupt)
         with showing_progress(run, _setup_note(run)):
-            while _is_running(run) and not interrupt.requested:
-                if not work():
-                    time.sleep(POLL_SECONDS)
+            while not interrupt.requested:
+                with riding_out_the_database():
+                    if not _is_running(run):
+                        break
+                    if not work():
+                        time.sleep(POLL_SECONDS)
     if interrupt.requested:
         say("Paused. Run the same command to resume.")
         raise typer.Exit(INTERRUPTED)

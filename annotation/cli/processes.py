@@ -8,16 +8,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, connection
+from django.db import connection
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
-from annotation.services.database import close_connections
+from annotation.services.database import close_connections, riding_out_the_database
 from annotation.services.judging import work_turn
 from annotation.services.leases import unattended_judges
 
@@ -106,7 +105,7 @@ def run_worker() -> None:
 
     def leave(*_: object) -> None:
         """Once the calls in flight are stored, or at once if asked twice."""
-        if leaving.is_set():
+        if leaving.is_set() and not parent:  # with one, its end brings a second signal
             os._exit(1)
         leaving.set()
 
@@ -126,7 +125,7 @@ def run_worker() -> None:
 
 
 def _take_turn(judge_id: int, leaving: threading.Event) -> None:
-    with _riding_out_the_database():
+    with riding_out_the_database():
         work_turn(judge_id, "", stop=leaving)
     connection.close()
 
@@ -146,18 +145,9 @@ def _run_celery() -> None:
 
 def _repeat(work: Callable[[], None], every: float, *, until: threading.Event | None = None) -> None:
     while not (until and until.is_set()):
-        with _riding_out_the_database():
+        with riding_out_the_database():
             work()
         time.sleep(every)
-
-
-@contextmanager
-def _riding_out_the_database() -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        logger.warning("The database cannot be reached; trying again. %s", error)
-        connection.close()
 
 
 def _exit_with(parent: int) -> None:

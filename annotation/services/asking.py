@@ -11,6 +11,7 @@ from django.db.models import Count, Q, QuerySet
 from annotation.kinds.screen import Screen
 from annotation.models import Assignment, Judge, ModelCall, Rating
 from annotation.services.dispatching import Dispatcher, Ended
+from annotation.services.judges import FAILED_BEFORE
 from annotation.services.leases import held_by
 from annotation.services.ratings import Question, new_rating, question_after
 from judges.provider import Failed, Reply
@@ -67,6 +68,7 @@ class Questions:
         free = free_seats(self.judge).filter(self._after).order_by("block", "pk")
         seats = list(free.select_related("item").defer("item__metadata")[:SEATS_A_LOAD])
         self._after = _past(seats[-1]) if len(seats) == SEATS_A_LOAD else None
+        self.dispatcher.more_to_come = bool(self._after) and seats[-1].block != FAILED_BEFORE
         answers: dict[int, dict[int, str | None]] = defaultdict(dict)
         earlier = Rating.objects.filter(assignment__in=[seat.pk for seat in seats])
         for seat_id, step, label in earlier.values_list("assignment", "step", "label"):
@@ -99,13 +101,13 @@ class Questions:
             asked = _Asked(replace(question, screen=screen), keys)
             for key in keys:
                 if key not in self._waiting:
-                    new[key] = request
+                    new[key] = request, key == keys[0] and question.seat.block != FAILED_BEFORE
                 self._waiting[key].append(asked)
         stored = set(ModelCall.objects.filter(key__in=new).values_list("key", flat=True))
         self.note({key: None for key in new if key in stored})
-        for key, request in new.items():
+        for key, (request, telling) in new.items():
             if key not in stored:
-                self.dispatcher.add(key, request)
+                self.dispatcher.add(key, request, telling=telling)
 
     def _rating(self, asked: _Asked, calls: Mapping[str, ModelCall]) -> Rating | None:
         """None when the reply shows that the question must be put differently."""

@@ -1,17 +1,21 @@
 """Making the database ready, on any command's first use of it."""
 
+import logging
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import Error, connection
+from django.db import Error, InterfaceError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from annotation.errors import UserError
 
 MIGRATION_LOCK = int.from_bytes(b"blindpnl")
+RECOVERY_SECONDS = 3
+logger = logging.getLogger(__name__)
 
 
 def prepare_database() -> None:
@@ -49,6 +53,17 @@ def close_connections() -> None:
     connection.close()
     if close_pool := getattr(connection, "close_pool", None):
         close_pool()
+
+
+@contextmanager
+def riding_out_the_database() -> Iterator[None]:
+    """For one round of a loop that must outlast a restart. The wait lets live workers renew their leases first."""
+    try:
+        yield
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("The database cannot be reached; trying again. %s", error)
+        connection.close()
+        time.sleep(RECOVERY_SECONDS)
 
 
 def database_answers() -> bool:

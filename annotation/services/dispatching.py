@@ -14,11 +14,13 @@ from django.db import InterfaceError, OperationalError, connection
 
 from annotation.models import Judge, ModelCall
 from annotation.services.judge_limits import MAX_CONCURRENCY, OverBudget
+from annotation.services.judge_words import time_span
 from annotation.services.ledger import Call, Grant, Landing, Ledger
 from judges.backoff import Backoff
 from judges.provider import Failed, Finished, JudgeUnavailable, Outcome, Passing, Provider, Request, Unsupported
 
 POLL_SECONDS = 0.1
+NOTABLE_SECONDS = 5
 DATABASE_PATIENCE = 600  # seconds for which replies are kept in memory while they cannot be committed
 Ended = dict[str, Failed | None]  # by key; None when the reply is stored
 logger = logging.getLogger(__name__)
@@ -34,6 +36,7 @@ class Dispatcher:
         self.probing = provider.remote and (judge.quirks is None or (bool(judge.quirks) and not judge.calls))
         self.error: Exception | None = None  # to raise once the calls in flight are stored
         self.note = ""  # what it is waiting for
+        self.more_to_come = False  # whether calls that have never failed are yet to be added
         self._sent_with = judge.setup.quirks
         self._backoff = Backoff(judge.concurrency, Random())
         self._untried: dict[str, Call] = {}
@@ -54,8 +57,8 @@ class Dispatcher:
     def in_flight(self) -> bool:
         return bool(self._flying or self._landed)
 
-    def add(self, key: str, request: Request) -> None:
-        self._untried[key] = Call(key, request, self.provider.ceiling(request))
+    def add(self, key: str, request: Request, *, telling: bool) -> None:
+        self._untried[key] = Call(key, request, self.provider.ceiling(request), telling)
 
     def learn(self, quirk: str | None) -> bool:
         """True if requests must now be made differently, which ends this dispatcher's work."""
@@ -129,6 +132,8 @@ class Dispatcher:
         for call in grant.elsewhere:
             self._defer(call, POLL_SECONDS)
         self._next_try = now + min(grant.wait or POLL_SECONDS, 1) if len(taken) < len(wanted) else 0
+        if grant.held > NOTABLE_SECONDS and not self.note:
+            self.note = f"The server has asked for a wait of {time_span(grant.held)}."
         if not grant.running:
             self.halt.set()
         if grant.over_budget and not self._flying:
@@ -140,9 +145,9 @@ class Dispatcher:
         try:
             for index, outcome in self.provider.send([call.request for call in calls], self.halt):
                 self._outcomes.put((left.pop(index), outcome))
-        except Exception as error:
+        except BaseException as error:  # a panic in a compiled library is no Exception
             self.halt.set()
-            rest = error
+            rest = error if isinstance(error, Exception) else RuntimeError(repr(error))
         for call in left.values():
             self._outcomes.put((call, rest))
 
@@ -180,9 +185,10 @@ class Dispatcher:
         return Landing(call, stored, reply.usage)
 
     def _will_retry(self, call: Call, fault: Passing) -> bool:
+        others = self.more_to_come or any(other.telling for other in self._untried.values())
         try:
             retry = self._backoff.failed(
-                fault, tries=call.tries, others_untried=bool(self._untried), now=time.monotonic()
+                fault, tries=call.tries, telling=call.telling, others_untried=others, now=time.monotonic()
             )
         except JudgeUnavailable as error:
             self._stop_for(error)
@@ -194,8 +200,6 @@ class Dispatcher:
         self._hold = max(self._hold, retry.hold)
         if self._backoff.in_outage:
             self.note = f"Waiting for the server to come back. {fault.detail}"
-        elif retry.hold > 5:
-            self.note = f"The server has asked for a wait of {retry.hold:.0f} seconds."
         return True
 
     def _defer(self, call: Call, seconds: float) -> None:

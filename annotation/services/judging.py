@@ -100,7 +100,7 @@ class _Pass:
         self.dispatcher = Dispatcher(judge, worker, self.provider)
         self.questions = Questions(judge, worker, self.dispatcher)
         self.marks = deque([(time.monotonic(), 0)], maxlen=PACE_REVIEWS)  # when, and the seats done by then
-        self.setup_note = self.provider.setup_note()
+        self.setup_note, self.timeout = self.provider.setup_note(), judge.timeout
 
     def work(self) -> None:
         dispatcher = self.dispatcher
@@ -140,7 +140,8 @@ class _Pass:
         self.marks.append((now, done))
         since, then = self.marks[0]
         note = self.dispatcher.note or ("" if done else self.setup_note)
-        running = self.run.filter(state=Judge.State.RUNNING).update(note=note, pace=(done - then) / (now - since))
+        unchanged = self.run.filter(state=Judge.State.RUNNING, timeout=self.timeout)
+        running = unchanged.update(note=note, pace=(done - then) / (now - since))
         self.dispatcher.ledger.review()
         if not running or self.give_way():
             self.dispatcher.halt.set()

@@ -50,8 +50,12 @@ def take_over(judge_id: int, worker: str) -> bool:
 
 def deserted(patience: timedelta = WORKERS_PATIENCE) -> Q:
     """Of judges whose holder is gone."""
-    dead = filter(has_died, Judge.objects.exclude(worker="").values_list("worker", flat=True))
-    return Q(worker__in=["", *dead]) | Q(heartbeat_at__lte=timezone.now() - patience)
+    died = {worker: has_died(worker) for worker in Judge.objects.exclude(worker="").values_list("worker", flat=True)}
+    dead, unknown = ([worker for worker in died if died[worker] is fate] for fate in (True, None))
+    now = timezone.now()
+    # One that is known to live is most likely waiting for the database, with paid replies in hand.
+    silent = Q(heartbeat_at__lte=now - WORKERS_PATIENCE) | Q(worker__in=unknown, heartbeat_at__lte=now - patience)
+    return Q(worker__in=["", *dead]) | silent
 
 
 def _open_to(worker: str, patience: timedelta) -> QuerySet[Judge]:

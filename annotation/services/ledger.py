@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from math import ceil
+from math import ceil, inf
 
 from django.db import connection, transaction
 from django.db.models import F, Q, Sum
@@ -24,6 +24,7 @@ class Call:
     key: str
     request: Request
     ceiling: Usage
+    telling: bool = True  # whether its failure would say something new about the server
     reserved: float = 0  # dollars, while it is in flight
     tries: int = 0
     not_before: float = 0
@@ -47,6 +48,7 @@ class Grant:
     stored: list[Call] = field(default_factory=list)  # another run has had the reply meanwhile
     elsewhere: list[Call] = field(default_factory=list)  # another run is waiting for it
     wait: float = 0  # seconds until the line opens
+    held: float = 0  # how many of them the server has asked for
     over_budget: str = ""  # what to tell the user, when the next call does not fit
 
 
@@ -55,14 +57,14 @@ class Ledger:
         self.judge, self.worker, self.remote = judge, worker, provider.remote
         self.line = hashlib.sha256(f"{provider.endpoint} {judge.model}".encode()).hexdigest()
         Line.objects.get_or_create(key=self.line)
-        self.runs_on_line = 1
+        self.neighbours: list[tuple[int, float | None]] = []  # the limits of the other runs on the line
         self.review()
 
     def review(self) -> None:
         """Now and then: free the places of dead workers, and see who shares the line."""
         write_off_lost_calls()
         alike = Judge.objects.filter(model=self.judge.model, base_url=self.judge.base_url, state=Judge.State.RUNNING)
-        self.runs_on_line = max(1, alike.exclude(deserted()).count())
+        self.neighbours = list(alike.exclude(deserted() | Q(pk=self.judge.pk)).values_list("concurrency", "per_minute"))
 
     def exchange(
         self, landed: Sequence[Landing], wanted: Sequence[Call], *, flying: Collection[str], hold: float
@@ -97,14 +99,16 @@ class Ledger:
     def _claim(self, grant: Grant, wanted: Sequence[Call], account: Account, claims: list[Claim], now: float) -> None:
         """As many as the line's places, its rate and the budget allow."""
         own = [claim.ceiling for claim in claims if claim.judge == self.judge.pk]
-        share = ceil(account.concurrency / self.runs_on_line)
-        room = min(account.concurrency - len(claims), share - len(own)) if self.remote else len(wanted)
+        places, rates = zip((account.concurrency, account.per_minute), *self.neighbours, strict=True)
+        share = ceil(account.concurrency / len(places))
+        room = min(max(places) - len(claims), share - len(own)) if self.remote else len(wanted)
         committed, price = account.spent + account.unconfirmed + sum(own), _price(account)
-        gap = 60 / account.per_minute if account.per_minute else 0
+        gap = 60 / min(filter(None, rates), default=inf)
         if gap:
             account.next_at = min(account.next_at, now + gap)  # the limit may have been raised
+        grant.held = account.closed_until - now
         for call in wanted:
-            grant.wait = max(account.closed_until - now, account.next_at - now if gap else 0, 0)
+            grant.wait = max(grant.held, account.next_at - now if gap else 0, 0)
             if grant.wait or len(grant.claimed) >= room:
                 return
             # A server may count more tokens than were sent, as when it adds a prompt of its own.

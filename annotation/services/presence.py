@@ -21,11 +21,11 @@ def new_worker_id() -> str:
         return _announce()[0] + secrets.token_hex(8)
 
 
-def has_died(worker: str) -> bool:
-    """False for a worker on another machine, of which only its heartbeat can tell."""
+def has_died(worker: str) -> bool | None:
+    """None for a worker on another machine, of which only its heartbeat can tell."""
     mark = _folder() / f"{worker[:PROCESS_DIGITS]}.mark"
     if not mark.exists():
-        return False
+        return None
     try:
         with FileLock(mark.with_suffix(".lock"), blocking=False):
             return True

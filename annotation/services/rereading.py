@@ -75,7 +75,7 @@ def _store(judge: Judge, changes: Sequence[tuple[Rating, bool]]) -> None:
     Rating.objects.bulk_update([rating for rating, _ in changes], READ)
     for rating in (rating for rating, turns in changes if turns):
         seat, task = rating.assignment, judge.rater.study.task
-        reopen(seat.pk, rating.step + 1)
+        reopen(Assignment.objects.filter(pk=seat.pk), rating.step + 1)
         answers = dict(Rating.objects.filter(assignment=seat).values_list("step", "label"))
         if task.next_step(seat.item.content, answers) is None:
             Assignment.objects.filter(pk=seat.pk).update(state=Assignment.State.DONE)

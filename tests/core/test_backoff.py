@@ -12,7 +12,7 @@ FAULT, BUSY, GONE = (Passing(cause, "It broke.") for cause in ("fault", "busy", 
 
 
 def fail(backoff, fault, *, tries=0, others_untried=True, now=0):
-    return backoff.failed(fault, tries=tries, others_untried=others_untried, now=now)
+    return backoff.failed(fault, tries=tries, telling=True, others_untried=others_untried, now=now)
 
 
 @pytest.fixture

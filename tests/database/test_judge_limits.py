@@ -122,8 +122,14 @@ def test_runs_on_one_model_share_its_places_and_never_claim_one_call_twice(ledge
     assert claim(second, "cxyz") == "xy"
 
 
+def test_a_run_with_few_places_is_not_shut_out_by_one_with_many(ledger):
+    wide, narrow = ledger("wide", concurrency=8), ledger("narrow", concurrency=2)
+    wide.review()
+    assert (claim(wide, "abcdef"), claim(narrow, "xy")) == ("abcd", "x")
+
+
 def test_a_rate_limit_and_retry_after_hold_across_workers(ledger, later):
-    first, second = ledger("first", per_minute=6), ledger("second", per_minute=6)
+    first, second = ledger("first", per_minute=6), ledger("second")
     assert (claim(first, "ab"), claim(second, "c")) == ("a", "")
     later(seconds=10)
     assert (claim(second, "cd"), claim(first, "b", hold=25)) == ("c", "")

@@ -320,3 +320,17 @@ def test_a_reply_that_now_reads_as_no_leads_to_the_counterfactual(launch, judge,
     assert (reread_judge(run), run.state) == (1, "paused")
     judge(study)
     assert [(row["step"], row["label"]) for row in exported(study)] == [("1", "no"), ("4", "no")]
+
+
+def test_requests_that_always_fail_never_pass_for_an_outage(launch, judge, fake_openai, monkeypatch):
+    monkeypatch.setattr(backoff, "OUTAGE_PATIENCE", 0)
+    study, settings = launch(pairs(1)), {"settings": JudgeSettings(samples=9), "limits": Limits(concurrency=2)}
+    fake_openai.reply = lambda prompt: failure(500) if "POOR" in prompt.partition("Response 2:")[0] else completion("A")
+    assert judge(study, **settings).state == "finished"
+
+    study = launch([{"text": f"Text {n}."} for n in range(8)], slug="failing", kind="choice", options=["no", "yes"])
+    fake_openai.reply = lambda prompt: failure(500)
+    judge(study)
+    monkeypatch.setattr(backoff, "UNPROVEN_STREAK", 2)
+    assert judge(study, limits=Limits(concurrency=1)).state == "finished"
+    assert Rating.objects.filter(status="error").count() == 1 + 8

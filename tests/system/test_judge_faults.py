@@ -122,7 +122,7 @@ def test_four_workers_that_take_over_in_turn_spend_most_of_a_budget_and_no_more(
             key = product.env["OPENAI_API_KEY"] = f"key-of-process-{number}"
             processes[key] = stack.enter_context(product.background(*words))
         wait_for(lambda: len(callers()) == 5 and len(fake_openai.requests) > 700, "each to have had the run")
-        wait_for(lambda: "budget" in run()["note"], "the budget")
+        wait_for(lambda: "budget" in run()["note"], "the budget", every=1)
     assert 0.9 * 0.4 <= len(fake_openai.requests) * 500 / 1e6 <= 0.4
     kept = [path.read_bytes() for path in product.folder.rglob("*") if path.is_file()]
     assert not any(b"key-of-process" in content for content in kept)
