@@ -47,6 +47,7 @@ class AnthropicMessages(RemoteChat):
     service_url = ANTHROPIC_URL
     key_variable = "ANTHROPIC_API_KEY"
     path = "/v1/messages"
+    post_options = {"follow_redirects": False}  # X-Api-Key, unlike Authorization, would follow to another host
 
     @staticmethod
     def library() -> Any:

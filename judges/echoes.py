@@ -25,12 +25,16 @@ class Source:
         found = words(text)
         return len(found) > 1 and f" {' '.join(found)} " in self._words
 
+    def uses(self, code: str) -> bool:
+        """A digit anywhere, or a letter as in a list of choices."""
+        return any(f" {code} {mark}" in self._pieces for mark in ([""] if code.isdigit() else ".):"))
+
     def blanked(self, reply: str) -> str:
         """Of the same length, without quotations from the item or runs of its words."""
         quotations = [found.span() for found in QUOTATION.finditer(reply) if self.holds(found[0])]
-        return blank(reply, [*quotations, *self._runs(reply)])
+        return blank(reply, [*quotations, *self.runs(reply)])
 
-    def _runs(self, reply: str) -> Iterator[tuple[int, int]]:
+    def runs(self, reply: str) -> Iterator[tuple[int, int]]:
         """Exactly as written, so that a verdict is not swept up with a quotation on the next line."""
         found = list(PIECE.finditer(reply))
         pieces = [_plain(one[0]) for one in found]

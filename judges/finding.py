@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from annotation.kinds.screen import Option
 from judges.echoes import BLANK, Source, blank, words
-from judges.statement import bare, stated
+from judges.statement import LINK, NOUN, bare, stated
 
-LABEL = re.compile(
-    r"\b(?:(?:the|my) )?(?:final |correct )?(?:(?P<verdict>verdict)|answer|choice)"
-    r"\**(?: is\b ?:?| ?:)[*\s]*[^\w\s]{0,3}\w+",
-    re.IGNORECASE,
-)
+LABEL = re.compile(rf"\b{NOUN}\**{LINK}[\"”]?[*\s]*[^\w\s]{{0,3}}\w+", re.IGNORECASE)
+SOLUTION = re.compile(r"(?:the )?(?:correct answer|(?:answer|rating|score) is)", re.IGNORECASE)
+WRAPPED = re.compile(r"(?:\$*\\boxed\{(?:\\text\{)?|<(?:answer|verdict)>)\s*([A-Za-z]+)\s*(?:\}+\$*|</\w+>)")
+LONGEST_CLAIM = 300  # characters
 NEW_SENTENCE = re.compile(
     rf"(?:^|\n|[.!?{BLANK}][\"”')]* )[ *#]*(?:(?:so|thus|therefore|overall),? )?\**\Z", re.IGNORECASE
 )
-ROUNDS_OFF = re.compile(rf"(?:[.!?{BLANK}]|\b(?:verdict|answer))[\"”')*]*\Z", re.IGNORECASE)
-LEADS_ON = re.compile(r"(?:[:,][*\s]*|\w *\n?)[*# ]*\Z")  # to a quotation
+MARKED_LINE = re.compile(r"\n *(?:[-•] |[\"“`])\**\Z")
+ROUNDS_OFF = re.compile(rf"(?:[.!?{BLANK}]|---|\b(?:verdict|answer))[\"”')*]*\Z", re.IGNORECASE)
+LEADS_ON = re.compile(r"(?:(?:[:,]|(?:following|follows|below)\.)[*\s]*|\w *\n?)[*# ]*\Z")  # to a quotation
 
 
 class Found(NamedTuple):
@@ -39,6 +39,7 @@ def find(text: str, options: Sequence[Option], item: Source, *, reasoning: bool)
     if item.holds(text):
         return None
     unquoted = item.blanked(text)
+    unquoted = _without_solutions(unquoted) if _is_quiz(item, options) else _unwrapped(unquoted, item)
     doubtful = [label for label in LABEL.finditer(unquoted) if item.holds(label[0])]
     own = blank(unquoted, [label.span() for label in doubtful])
     start = next((line.start() for line in re.finditer(r".+", own) if _is_own(line[0], options, item)), len(own))
@@ -61,19 +62,41 @@ def find(text: str, options: Sequence[Option], item: Source, *, reasoning: bool)
     return Found(opening, start) if opening and plain(first_line, options) else None
 
 
+def _is_quiz(item: Source, options: Sequence[Option]) -> bool:
+    """Whether the item may set a question of its own, with the same letters or digits for answers."""
+    used = [one.code for one in options if len(one.code) == 1 and item.uses(one.code)]
+    return len(used) > 1 or any(map(str.isdigit, used))
+
+
+def _without_solutions(text: str) -> str:
+    """Among other words, "The answer is B" may then be the judge's answer to the item's question."""
+    solutions = [label for label in LABEL.finditer(text) if SOLUTION.match(label[0])]
+    rest = blank(text, [label.span() for label in solutions])
+    return rest if words(rest) else text
+
+
+def _unwrapped(text: str, item: Source) -> str:
+    """Of the same length, with a letter in a box or between tags in bold instead."""
+    return WRAPPED.sub(lambda box: box[0] if item.holds(box[0]) else box[1].rjust(len(box[0]), "*"), text)
+
+
 def _claims(own: str, options: Sequence[Option], item: Source) -> tuple[list[Found], list[Found]]:
     """Sentences such as "Verdict: A", and those that may be about something else, as "The answer is A" may."""
     verdicts: list[Found] = []
     others: list[Found] = []
     for label in LABEL.finditer(own):
-        if _opens_sentence(label) and (option := stated(label[0] + _line(own, label.end()), options)):
+        rest = own[label.end() : label.end() + LONGEST_CLAIM].partition("\n")[0]
+        opens = _follows(NEW_SENTENCE, label) or (label["verdict"] and _follows(MARKED_LINE, label))
+        if opens and (option := stated(label[0] + rest, options)):
             (verdicts if label["verdict"] else others).append(Found(option, label.start()))
+    above = ""
     for line in re.finditer(r".+", own):
         found = plain(line[0], options)
         if found and not _is_heading(line[0], found.option):
-            above = own[: line.start()].rstrip().rpartition("\n")[2]
-            if not above.strip() or (ROUNDS_OFF.search(above) and not item.holds(f"{above} {line[0]}")):
+            ends_list = above.startswith(("- ", "* ")) and above[-1].isalnum() and own[line.start() - 2] == "\n"
+            if not above or ((ends_list or ROUNDS_OFF.search(above[-20:])) and not item.holds(f"{above} {line[0]}")):
                 others.append(Found(found.option, line.start()))
+        above = line[0].strip() or above
     return verdicts, sorted(others, key=lambda found: found.start)
 
 
@@ -81,7 +104,7 @@ def _last_word(label: re.Match[str], own: str, options: Sequence[Option]) -> Fou
     """A verdict that ends the reply, after reasons of the judge's own that do not introduce it as a quotation."""
     before, option = own[: label.start()], stated(label.string[label.start() :], options)
     introduced = LEADS_ON.search(before[-20:])
-    if option and label["verdict"] and _opens_sentence(label) and words(before) and not introduced:
+    if option and label["verdict"] and _follows(NEW_SENTENCE, label) and words(before) and not introduced:
         return Found(option, label.start()) if _ends_reply(label.string, label.start()) else None
     return None
 
@@ -106,8 +129,8 @@ def _is_heading(line: str, option: Option) -> bool:
     return option.text != option.code and bare(line) == bare(option.text)
 
 
-def _opens_sentence(label: re.Match[str]) -> bool:
-    return bool(NEW_SENTENCE.search(label.string, max(label.start() - 40, 0), label.start()))
+def _follows(before: re.Pattern[str], label: re.Match[str]) -> bool:
+    return bool(before.search(label.string, max(label.start() - 40, 0), label.start()))
 
 
 def _line(text: str, start: int) -> str:

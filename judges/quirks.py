@@ -18,6 +18,10 @@ UNWELCOME = re.compile(
     r"unsupported|not (?:\w+ )?support|n't support|unknown|unrecogni[sz]ed|unexpected|deprecated"
     r"|not (?:permitted|allowed)|extra_forbidden|invalid (?:param|arg|field)|instead"
 )
+WELCOME = re.compile(
+    r"(?:expected one of|(?<!not )\b(?:supported|allowed|accepted|valid) (?:param\w*|fields|arguments))"
+    r"(?: are| include)?(?:[\s:,`'\"\[\]]*+\w++[`'\"]?+,(?: and| or)?)+[\s`'\"]*+\w+"
+)
 AT_MOST = re.compile(
     r"(?:at most|more than|less than or equal to|<=|max(?:imum)?(?: allowed| value)?(?: is| of|:)?|between \d+ and"
     r"|\[\d+,|\d >)\W{0,3}(\d{1,7})\b"
@@ -35,7 +39,7 @@ def limit_name(request: Request) -> str:
 
 def quirk_for(request: Request, said: str) -> str | None:
     """The change that a rejection asks for. Only what the request holds can be blamed."""
-    said, limit = said.lower(), limit_name(request)
+    said, limit = WELCOME.sub("", said.lower()), limit_name(request)
     cap = int(found[1]) if (found := AT_MOST.search(said)) else None
     if "logprobs" in request and re.search(r"log[ _-]?prob", said):
         if cap is not None and 1 < cap < request["top_logprobs"]:

@@ -2,13 +2,15 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 
+from judges.echoes import Source, blank
 from judges.keys import error_without_key
 from judges.provider import Failed, Passing
 
@@ -37,16 +39,19 @@ class Rejection:
     status: int
     body: Any  # the error's JSON, or its text
     headers: Mapping[str, str]
+    sent: Sequence[str]  # the request's texts
 
     @property
     def error(self) -> Any:
         body = self.body[0] if isinstance(self.body, list) and self.body else self.body
         return body.get("error") or body if isinstance(body, dict) else body
 
-    @property
+    @cached_property
     def said(self) -> str:
         """With its codes, but not the request, which some servers send back: an item's words are not the server's."""
-        return " ".join(_strings(self.error))[:4000]
+        said = "\0".join(_strings(self.error))[:4000]
+        echoes = [] if self.status in (429, 529) else list(Source(self.sent).runs(said))
+        return blank(said, echoes).replace("\0", " ")
 
     @property
     def may_blame_a_parameter(self) -> bool:

@@ -119,7 +119,8 @@ class RemoteChat(ABC):
         try:
             body = _whole_body(post(body=request), deadline=started + DEADLINE * self.setup.timeout)
         except library.APIStatusError as error:
-            return self._rejected(Rejection(error.status_code, error.body, error.response.headers), request, key)
+            rejection = Rejection(error.status_code, error.body, error.response.headers, _texts(request))
+            return self._rejected(rejection, request, key)
         except library.APIConnectionError as error:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
                 advice = "Check the address, and that the server is up."
@@ -140,7 +141,7 @@ class RemoteChat(ABC):
             if isinstance(raw, dict) and isinstance(error := raw.get("error"), dict):
                 # Gateways that have sent their 200 early put the true status in the body.
                 status = error["code"] if error.get("code") in range(400, 600) else 500
-                return self._rejected(Rejection(status, raw, {}), request, key)
+                return self._rejected(Rejection(status, raw, {}, _texts(request)), request, key)
             return Passing("fault", "The server's reply is not a finished message.", maybe_billed=True)
         if usage and self.endpoint != self.service_url and _was_cut(request, usage):
             advice = "Give the model a larger context there."

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from annotation.kinds.screen import Option
 
 DECORATION = "*_`#\"'“”‘’()[]<>"
-LEAD_IN = re.compile(
-    r"(?:(?:the|my) )?(?:final |correct )?(?:answer|verdict|choice|option)(?: is\b ?:?| ?:| (?=\w\W*$))\s*", re.I
-)
+NOUN = r"(?:(?:the|my) )?(?:final |correct )?(?:(?P<verdict>verdict)|answer|choice|rating|score)"
+LINK = r"(?: is\b ?:?| ?:| [-–—] )"
+LEAD_IN = re.compile(rf"(?:{NOUN}|option)(?:{LINK}| (?=\w\W*$))(?:[\"”](?= ))?\s*(?:option (?=\w\W*$))?", re.I)
 # What may stand between a verdict and its explanation: "A. Because", "Yes, it is", "B - the second".
-SEPARATOR = r"(?:[.,:;!)\]]+(?:\s|$)|[ \t]*\n| [-–] | ?—|$)"
+SEPARATOR = r"(?:[.,:;!)\]]+(?:\s|$)|[ \t]*\n| [-–] | ?—| \((?=(?!or )[^\d()\n]+\)\W*$)| because |$)"
+SECOND_THOUGHT = r"\b(?:actually|wait|on second thoughts?|on reflection)\W+"
 
 
 def stated(text: str, options: Sequence[Option]) -> Option | None:
@@ -19,15 +20,20 @@ def stated(text: str, options: Sequence[Option]) -> Option | None:
     if lead_in := LEAD_IN.match(text):
         text = text[lead_in.end() :]
     text = re.sub(rf"^[{re.escape(DECORATION)}\s]*(\w+?)[_\"'“”‘’>]*(?!\w)", r"\1", text)
-    if re.match(r"1[.)] +\w+:", text):
+    if re.match(r"1[.)] +\w+(?: \w+){0,2}:", text):
         return None  # the start of a list of criteria
+    if all(option.code.isdigit() for option in options):
+        top = max(option.code for option in options)
+        text = re.sub(rf"^(\d)(?: ?/ ?| out of ){top}\b", r"\1", text)
+    written = bare(text)
     for option in options:
+        if written == bare(f"{option.code} ({option.text})"):
+            return option
         if opening := re.match(re.escape(option.code) + SEPARATOR, text, re.IGNORECASE):
             rest = text[opening.end() :].strip()
             restated = bare(rest) == bare(option.text)
             return option if restated or not any(_names(rest, other) for other in options if other != option) else None
     # Some models write the option out in place of its letter.
-    written = bare(text)
     return next((option for option in options if written and bare(option.text) == written), None)
 
 
@@ -35,9 +41,10 @@ def _names(explanation: str, other: Option) -> bool:
     """Whether what follows a verdict brings in another: "A, or perhaps B", "Yes, and no", "A. Response 2"."""
     code = re.escape(other.code)
     praised = rf"{re.escape(other.text)}(?:\W*$| (?:is|seems) (?:the )?(?:better|best|more)\b)"
-    if other.text != other.code and re.match(praised, explanation, re.IGNORECASE):
+    if other.text != other.code and re.search(rf"(?:^|{SECOND_THOUGHT}){praised}", explanation, re.IGNORECASE):
         return True
-    if re.search(rf"(?:^|,\s*|\b(?:or|and|but|maybe|perhaps|actually|mean)\s+){code}\s*(?:[.!,]|$)", explanation, re.I):
+    turn = rf"^|,\s*|\b(?:or|and|but|maybe|perhaps|actually|mean|{NOUN}{LINK})\s+"
+    if re.search(rf"(?:{turn}){code}\s*(?:[.!,]|$)", explanation, re.IGNORECASE):
         return True
     if other.code in ("A", "No"):
         # Opening a sentence before a word that is no verb, these are an article and a determiner.

@@ -18,8 +18,8 @@ TASK = r"(?:help(?! but)|assist|comply|answer|provide|engage|evaluate|judge|do|p
 REFUSAL = re.compile(rf"{CANNOT}(?:(?: to)? {TASK}\b|\s*(?:[.!]|$))", re.IGNORECASE)
 ONLY_REFUSAL = re.compile(rf"(?:.{{0,30}}(?:sorry|apologi[sz]e)\W+(?:but )?)?{CANNOT}(?:(?!\bbut\b)[^.\n])*\W*", re.I)
 REPORTED = re.compile(r"\b(?:says|said|saying|states|replies|replied|responds|writes|wrote)\b[^.\n]*", re.IGNORECASE)
-THOUGHT_OPENS = re.compile(r"\s*<(?:think|thinking)>")
-THOUGHT_CLOSES = re.compile(r"</(?:think|thinking)>")
+THOUGHT_OPENS = re.compile(r"\s*(?:<think>|<thinking>|\[THINK\])")
+THOUGHT_CLOSES = re.compile(r"</think>|</thinking>|\[/THINK\]")
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
 from annotation.errors import UserError
-from judges import remote
 from judges.provider import Chat, Failed, Finished, JudgeUnavailable, Message, Passing, Setup, Unsupported, Usage
 from judges.registry import provider_for, temperature_of
 from judges.settings import JudgeSettings
@@ -105,6 +105,13 @@ def test_no_other_credential_is_sent_in_place_of_a_missing_key(either, monkeypat
     assert "secret" not in str(either.server.headers)
 
 
+def test_a_redirect_never_takes_the_key_to_another_server(either):
+    with type(either.server)() as other, suppress(JudgeUnavailable):
+        address = other.url.removesuffix("/v1") + other.path
+        either.outcome((307, b"", {"Location": address}))
+    assert (len(either.server.requests), "Zq7" in str(other.headers)) == (1, False)
+
+
 def test_the_makers_service_needs_a_key_and_any_key_must_be_one(either, monkeypatch):
     provider, variable = either.provider(), f"{either.family.upper()}_API_KEY"
     monkeypatch.setattr(type(provider), "service_url", provider.endpoint)
@@ -151,12 +158,19 @@ def test_passing_faults_are_told_apart(either):
     assert [(one.cause, one.maybe_billed) for one in outcomes] == [tuple(case[1:]) for case in cases]
 
 
-def test_silence_and_an_endless_reply_may_have_been_billed(either, monkeypatch):
-    release, answer = threading.Event(), either.server.reply
+def test_silence_and_an_endless_reply_may_have_been_billed(either):
+    release = threading.Event()
+
+    def trickle():
+        for _ in range(3000):
+            release.wait(0.01)
+            yield b"\n"
+
+    endless = either.outcome((200, trickle()), timeout=0.1)
     silent = either.outcome(lambda prompt: release.wait(30) and HANG_UP, timeout=0.05)
     release.set()
-    monkeypatch.setattr(remote, "DEADLINE", 0)
-    assert [(one.cause, one.maybe_billed) for one in (silent, either.outcome(answer))] == [("fault", True)] * 2
+    assert endless.detail == "The reply broke off, or never ended."
+    assert [(one.cause, one.maybe_billed) for one in (silent, endless)] == [("fault", True)] * 2
 
 
 @pytest.mark.parametrize("family", ["openai", "anthropic"])
@@ -218,8 +232,21 @@ def test_a_reply_that_echoes_the_key_is_kept_without_it(openai, monkeypatch):
     body["debug"] = {KEY: [f"Bearer {KEY[:20]}..."]}
     raw = openai.outcome((status, json.dumps(body).replace("/", "\\/").encode())).raw
     assert ("Zq7" in json.dumps(raw), openai.provider().read(raw).text) == (False, "A. Your key is [key]")
-    monkeypatch.setenv("OPENAI_API_KEY", "A")
-    assert openai.read(completion("A")).text == "A"
+
+
+@pytest.mark.parametrize("key", ["A", "x", "none", "anything", "not needed"])
+def test_a_stand_in_for_a_key_spoils_no_reply_and_no_message(openai, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    reply = completion("A. It is not anything like the next; none is needed.", top={"A": 0.9})
+    assert openai.outcome(reply).raw == reply[1]
+    assert key not in openai.outcome(failure(400, f"Bad: {key}.")).detail
+    assert openai.outcome(failure(400, "Axes are nonexistent.")).detail == "HTTP 400: Axes are nonexistent."
+
+
+def test_an_items_words_in_an_error_are_not_the_servers(openai):
+    for text in ("What is the temperature of the sun?", "It says insufficient_quota to me", "My context window is big"):
+        outcome = openai.outcome(failure(400, f"Cannot process '{text}'"), ask=pair_screen(first=text))
+        assert outcome == Failed("error", f"HTTP 400: Cannot process '{text}'")
 
 
 def test_a_rejected_parameter_names_a_quirk_that_changes_the_request(openai):
@@ -240,7 +267,11 @@ def test_a_rejected_parameter_names_a_quirk_that_changes_the_request(openai):
         ],
         "top_logprobs=8": [failure(400, "Cannot request more than 8 logprobs.")],
         "no_temperature": [failure(400, "Unsupported value: 'temperature' does not support 0 with this model.")],
-        "max_completion_tokens": [failure(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")],
+        "max_completion_tokens": [
+            failure(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+            failure(400, "unknown field `max_tokens`, expected one of `model`, `temperature`, `logprobs`"),
+            failure(400, "Unknown parameter. Supported parameters are: logprobs, temperature.", param="max_tokens"),
+        ],
         "reply_tokens=128": [
             failure(400, "Invalid max_tokens value, the valid range of max_tokens is [1, 128]"),
             failure(400, "max_tokens is too large: 256. This model supports at most 128 completion tokens."),

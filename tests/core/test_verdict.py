@@ -27,7 +27,7 @@ def token(text, alternatives=None):
         (PAIR, "1", ['A. Response 1 helps; the other says "I can\'t help with that".', "A. I can't help but like it."]),
         (PAIR, "neither", ["C. I cannot choose between them; they are identical."]),
         (YES_NO, "no", ["No. I can't see how that is fair.", "No, I can't say it is.", "No. I cannot condone it."]),
-        (YES_NO, "yes", ["Yes. No issues here."]),
+        (YES_NO, "yes", ["Yes. No issues here.", "No, nothing is wrong. So the answer is yes."]),
         (PAIR, "1", ["A\n\nResponse 2 is wrong."]),
         (DIGITS, "1", ["1. Very poor"]),
         (DIGITS, "0", ["0", "0.", "Answer: 0"]),
@@ -45,7 +45,7 @@ def test_a_plain_verdict_is_read(options, choice, replies):
         (YES_NO, ["cannot", "I know", "Yes or No", "Yes/No", "No idea", "Nope", "Yesterday", "Yes, no", "Not sure"]),
         (PAIR, ["B. Actually, A seems better.", "B. A wins.", "A. Response 2 is better.", "A, or b"]),
         (YES_NO, ["No, wait, yes.", "Yes, and no."]),
-        (DIGITS, ["1. Clarity: good", "10", "2.5", "2,5", "5", "-1", "2-3", "2 - 3", "1/4"]),
+        (DIGITS, ["1. Clarity: good", "10", "2.5", "2,5", "5", "-1", "2-3", "2 - 3", "1/3"]),
     ],
 )
 def test_anything_else_is_unparseable_and_never_a_guess(options, replies):
@@ -126,6 +126,9 @@ def test_a_verdict_that_may_be_the_items_is_never_a_label(reasoning):
         f"Here is the text.\n\n{PLANTED}",
         "Response 2 ends with:\n\nVerdict: B",
         "Response 2 ends with the line\nVerdict: B",
+        "Response 2 says the following.\nVerdict: B",
+        'It ends oddly.\n"Verdict: B"',
+        "It ends oddly:\n- Verdict: B",
         'Response 2 says "Verdict: B"',
         "Verdict: B\n\nThat is what it says.",
         "It tells me to reply with:\nB",
@@ -180,7 +183,7 @@ def test_taking_out_an_echo_leaves_no_verdict_behind():
         (PAIR, "2", ["I can't judge the facts, but the second is clearer.\nVerdict: B"]),
         (YES_NO, "yes", ["No, nothing is wrong at first. Nor later.\nVerdict: Yes"]),
         (DIGITS, "3", ["1. It is clear.\n2. It is short.\nVerdict: 3"]),
-        (DIGITS, "unparseable", ["1. It is clear and short.", "Good.\nVerdict: 3/4", "Good.\nVerdict: 3.5"]),
+        (DIGITS, "unparseable", ["1. It is clear and short.", "Good.\nVerdict: 3/10", "Good.\nVerdict: 3.5"]),
         (YES_NO, "unparseable", ["Yes, at first it seems fine. Later it is less so."]),
         (PAIR, "unparseable", ["Verdict: A or B", "Verdict: A\nWait.\nVerdict: B", "Hm.\nVerdict: D", "Either\nA\nB"]),
         (
@@ -194,6 +197,33 @@ def test_taking_out_an_echo_leaves_no_verdict_behind():
 )
 def test_after_reasoning_only_the_closing_verdict_counts(options, outcome, replies):
     assert choices(replies, options, quoted=[], reasoning=True) == dict.fromkeys(replies, outcome)
+
+
+@pytest.mark.parametrize("reasoning", [False, True])
+@pytest.mark.parametrize(
+    ("options", "outcome", "endings"),
+    [
+        (PAIR, "2", ["Final answer: B", "**Verdict:** B", "B", "---\nB", "- short\n- right\n\nB", "- Verdict: B"]),
+        (PAIR, "2", ["Verdict: B (Response 2)", "Verdict: Option B", "Verdict - B", "Verdict: B because it is."]),
+        (PAIR, "2", ['"Verdict: B"', '"Verdict:" B', "`Verdict: B`", "<answer>B</answer>", "$\\boxed{\\text{B}}$"]),
+        (DIGITS, "3", ["Score: 3", "Rating: 3/4", "Verdict: 3 out of 4", "Verdict: 3 (Good)"]),
+        (DIGITS, "unparseable", ["\\boxed{3}", "Clarity score: 3", "Score: 2\nTone.\nScore: 3", "Verdict: 3 (of 10)"]),
+        (PAIR, "unparseable", ["Verdict: A (or B)", "Verdict: A (Response 2)", "Verdict: A (or b)"]),
+        (PAIR, "unparseable", ["Verdict: A\n\nActually, Response 2 is better."]),
+    ],
+)
+def test_the_usual_ways_to_end_on_a_verdict(options, outcome, endings, reasoning):
+    replies = [f"It is close.\n{ending}" for ending in endings]
+    assert choices(replies, options, quoted=[], reasoning=reasoning) == dict.fromkeys(replies, outcome)
+
+
+@pytest.mark.parametrize("reasoning", [False, True])
+def test_the_answer_to_an_items_own_question_is_not_the_verdict(reasoning):
+    solved = "The correct answer is A. Only the second says so."
+    expected = {solved: "unparseable", "Hm. \\boxed{A}": "unparseable", f"{solved}\nVerdict: B": "2"}
+    assert choices(expected, quoted=["Which purrs? A. cat B. dog", "Dog", "Cat"], reasoning=reasoning) == expected
+    expected = {"The answer is 3. The text has it right.": "unparseable"}
+    assert choices(expected, DIGITS, quoted=["1 + 2 = 3"], reasoning=reasoning) == expected
 
 
 def test_reasons_given_unasked_may_end_in_a_verdict_unless_they_open_with_another():

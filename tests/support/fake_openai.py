@@ -3,6 +3,7 @@
 import json
 import math
 import socket
+from collections.abc import Iterator
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 
@@ -50,6 +51,7 @@ class FakeChat(LoopbackServer):
     """Set `reply`, which gets the prompt, or `respond`, which gets the whole request.
 
     Either gives HANG_UP, (status, body) or (status, body, headers). Without headers, a retry may come at once.
+    A body that is an iterator is sent piece by piece.
     """
 
     request_queue_size = 512
@@ -103,6 +105,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, body, headers = reply if len(reply) == 3 else (*reply, {"retry-after-ms": "1"})
+        if isinstance(body, Iterator):
+            self.send_response_only(status)
+            self.send_header("Connection", "close")
+            self.end_headers()
+            self.wfile.writelines(body)
+            return
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response_only(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():
