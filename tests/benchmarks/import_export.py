@@ -33,7 +33,7 @@ def longest_wait(product, work):
     from annotation.cli.startup import start_django
 
     start_django()
-    from annotation.services import answering, assigning, database, launching, people
+    from annotation.services import answering, database, launching, people, turns
 
     study, waits = launching.find_study("study"), []
 
@@ -48,8 +48,8 @@ def longest_wait(product, work):
         running = pool.submit(work)
         while not running.done():
             rater = waiting(people.consent, study, people.Visitor(secret=str(len(waits))), "people")
-            turn = waiting(assigning.next_turn, rater)
-            waiting(answering.record_answer, rater=rater, token=turn.token, step=1, choice="1")
+            turn = waiting(turns.next_turn, rater)
+            waiting(answering.record_answer, rater, answering.Answer(turn.token, 1, "1"))
         running.result()
     database.close_connections()
     print("longest wait: {:.1f} s, in {}".format(*max(waits)), flush=True)
