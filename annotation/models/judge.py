@@ -9,6 +9,7 @@ from judges.provider import TIMEOUT_SECONDS, Setup
 from judges.settings import JudgeSettings
 
 PANEL = "panel"  # the `model` of several judges combined
+SIMULATED = "simulated"  # the `model` of a rehearsal's judge
 CONCURRENCY = 32
 
 

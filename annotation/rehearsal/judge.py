@@ -5,6 +5,7 @@ from random import Random
 from django.db import transaction
 
 from annotation.models import Assignment, Judge, Rater, Study
+from annotation.models.judge import SIMULATED
 from annotation.models.rater import JUDGE_POOL_PREFIX
 from annotation.rehearsal.behaviour import Asked, Temperament, drawn_answer
 from annotation.rehearsal.throwaway import giving_way
@@ -18,7 +19,7 @@ BATCH_SEATS = 25
 def add_judge(copy: Study, seed: int) -> None:
     """It answers like a careful person. Its run is never marked as running, so no worker takes it up."""
     rater = copy.raters.create(kind=Rater.Kind.MODEL, name=NAME, identity=NAME, pool=JUDGE_POOL_PREFIX + NAME)
-    Judge.objects.create(rater=rater, model="simulated", state=Judge.State.FINISHED)
+    Judge.objects.create(rater=rater, model=SIMULATED, state=Judge.State.FINISHED)
     lay_out_seats(copy, judge=rater)
     ways = Temperament("careful", copy.task, Random(f"{seed}/judge"))
     free = rater.assignments.filter(state=Assignment.State.FREE).select_related("item").order_by("pk")

@@ -154,7 +154,8 @@ def _calibration(report: Data, judges: list[Data]) -> Iterator[str]:
         f"For the figures called calibrated, a judge's log-probabilities were given one slope and {offsets}, fitted to "
         f"{consensus_of(report)} with smoothed targets (Platt, 1999). The fit was cross-fitted over {found['folds']} "
         f"random folds of whole clusters, as was the baseline of the commonest label{by_step}; the fits were held "
-        "fixed in resampling. All other figures are of the raw judge."
+        "fixed in resampling. A judge was said to beat the baseline only if it also beat the same rule in hindsight. "
+        "All other figures are of the raw judge."
     )
 
 

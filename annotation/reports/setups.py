@@ -8,10 +8,10 @@ from annotation.reports.phrases import Data, joined, quoted
 # By method: a table's cell, and the end of a sentence that begins with the probabilities.
 SOURCES = {
     "log_probabilities": ("tokens", "came from token log-probabilities"),
-    "samples": ("samples", "are the labels' shares of {samples} samples"),
+    "samples": ("samples", "are the labels' shares of {samples} samples, less any that gave no verdict"),
     "none": ("none", "are unknown, as each verdict was read from its text"),
     "mixed": ("tokens, in part", "came from token log-probabilities, except where only the text gave the verdict"),
-    "panel": ("panel's mean", "are the mean over a panel of {members}"),
+    "panel": ("panel's mean", "are the mean over a panel of {members}, where a bare verdict counts as certain"),
 }
 QUIRKS = {
     "no_logprobs": "gives no log-probabilities",
@@ -24,7 +24,7 @@ QUIRKS = {
 
 
 def setup_of(report: Data, name: str) -> Data | None:
-    """None for a judge that was run elsewhere."""
+    """None for a judge that was run elsewhere, or simulated."""
     found: Data | None = report.get("setups", {}).get(name)
     return found
 

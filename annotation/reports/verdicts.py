@@ -119,14 +119,20 @@ def _once_calibrated(judge: Data, unit: str) -> Iterator[str]:
     """Only where it is shown to help, and beside the best rule that reads nothing."""
     if not (found := calibrated(judge)) or direction(found["change"]["accuracy"]) < 1:
         return
-    rule = max(found["baselines"].values(), key=lambda one: one["accuracy"]["value"])
-    # Noise alone can lead on accuracy, where cross-fitting has pushed the rule's below chance.
-    beats = direction(rule["lead"]["accuracy"]) > 0 > direction(rule["lead"]["brier"])
+    rule = max(found["baselines"].values(), key=lambda one: one["hindsight"]["accuracy"]["value"])
+    accuracy, unread = found["fitted"]["accuracy"], value_of(rule["hindsight"]["accuracy"], percent=True)
+    beats = direction(rule["hindsight"]["lead"]) > 0 > direction(rule["lead"]["brier"])
     lead = "which beats" if beats else "which is not shown to beat"
+    where = ""
+    if accuracy["n"] < judge["compared"]:
+        raw = value_of(found["raw"]["accuracy"], percent=True)
+        where = f" on the {accuracy['n']:,} that have its probabilities ({raw} raw)"
     yield (
-        f"Calibrated on other {unit}s, its accuracy is {with_interval(found['fitted']['accuracy'], percent=True)}, "
-        f"{lead} the {value_of(rule['accuracy'], percent=True)} that can be had without reading."
+        f"Calibrated on other {unit}s, its accuracy{where} is {with_interval(accuracy, percent=True)}, "
+        f"{lead} the {unread} that can be had without reading."
     )
+    if found["scaling"]["slope"] < 0:
+        yield "That fit turns the judge round: the likelier it finds a label, the less the fit does."
 
 
 def _best_judge(report: Data) -> Iterator[Answer]:

@@ -1,14 +1,17 @@
 """A study's judges, as its report describes them."""
 
+import re
+
 import polars as pl
 
 from annotation.formats.ratings_frame import PROBABILITY
 from annotation.models import Judge, Study
-from annotation.models.judge import PANEL
+from annotation.models.judge import PANEL, SIMULATED
 from annotation.reports.design import JudgeRun, JudgeSetup
 from judges.registry import temperature_of
 
 SHORT_FINGERPRINT = 8
+WEB_ADDRESS = re.compile(r"https?://\S*[^\s.,]", re.IGNORECASE)
 
 
 def judge_runs(study: Study, frame: pl.DataFrame) -> dict[str, JudgeRun]:
@@ -18,12 +21,19 @@ def judge_runs(study: Study, frame: pl.DataFrame) -> dict[str, JudgeRun]:
     )
     shares = dict(answers.with_columns(given=given).group_by("rater").agg(pl.col("given").mean()).iter_rows())
     return {
-        judge.rater.name: JudgeRun(judge.model, judge.state, judge.note, _setup(judge, shares.get(judge.rater.name)))
+        judge.rater.name: JudgeRun(judge.model, judge.state, _note(judge), _setup(judge, shares.get(judge.rater.name)))
         for judge in Judge.objects.filter(rater__study=study).select_related("rater").order_by("pk")
     }
 
 
-def _setup(judge: Judge, with_probabilities: float | None) -> JudgeSetup:
+def _note(judge: Judge) -> str:
+    """Reports are published, so they do not give the address of a user's server."""
+    return WEB_ADDRESS.sub("[its server]", judge.note) if judge.base_url else judge.note
+
+
+def _setup(judge: Judge, with_probabilities: float | None) -> JudgeSetup | None:
+    if judge.model == SIMULATED:  # it was never asked, and its probabilities are made up
+        return None
     settings, quirks = judge.settings, sorted(judge.quirks or ())
     takes_temperature = judge.model not in (PANEL, "embedded") and "no_temperature" not in quirks
     return JudgeSetup(

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from annotation.stats import BINS
 from annotation.stats.bootstrap import Formula, Resampling, mean, one_hot, shares
 from annotation.stats.estimate import Estimate, Floats, Ints, rounded, summed
 
-BINS = 10
 NO_PROBABILITIES = "The judge gave no probabilities on the items that were compared."
 
 

@@ -114,6 +114,24 @@ def test_a_noisy_judge_is_lifted_to_the_baseline_and_the_summary_says_no_more():
     assert "which is not shown to beat the 80.0% that can be had without reading" in " ".join(report["summary"])
 
 
+def test_a_rule_that_cross_fitting_puts_below_chance_is_also_scored_in_hindsight():
+    due = np.arange(40) % 2
+    report = agree(with_probabilities(np.where(np.eye(2)[due], 0.3, 0.7), due))
+    rule, summary = report["judges"]["j"]["calibrated"]["baselines"]["commonest"], " ".join(report["summary"])
+    assert rule["accuracy"]["value"] < rule["hindsight"]["accuracy"]["value"] == 0.5
+    assert rule["hindsight"]["lead"]["value"] == 0.5
+    assert "beats the 50.0% that can be had without reading. That fit turns the judge round" in summary
+    assert "The same, in hindsight" in render(report)
+
+
+def test_it_says_when_only_some_items_have_probabilities():
+    due = np.arange(100) % 2
+    ratings = with_probabilities(np.where(np.eye(2)[due], 0.3, 0.7), due)
+    text = render(agree(ratings.with_columns(pl.when(pl.col("item").cast(int) < 30).then(pl.col("p_c0", "p_c1")))))
+    assert "its accuracy on the 30 that have its probabilities (0.0% raw) is 100.0%" in text
+    assert "Both columns are of the 30 of 100 items" in text
+
+
 AWKWARD = {
     "separated": (np.array([[0.51, 0.49], [0.49, 0.51]] * 20), [0, 1] * 20, 1),
     "certain": (np.array([[1.0, 0], [0, 1]] * 20), [0, 1] * 20, 1),

@@ -8,6 +8,7 @@ import pytest
 
 from annotation.api import agree, render
 from annotation.models import Judge
+from annotation.rehearsal.judge import add_judge
 from annotation.services.judge_limits import Limits
 from annotation.services.judge_panels import form_panel
 from annotation.services.judges import cancel_judge, start_judge
@@ -15,7 +16,7 @@ from annotation.services.judging import work_batch
 from annotation.services.reporting import study_report
 from judges.prices import Price
 from judges.settings import JudgeSettings
-from tests.support.fake_openai import completion
+from tests.support.fake_openai import completion, failure
 from tests.support.reports import leaves
 from tests.support.studies import mixed_pairs
 
@@ -63,6 +64,18 @@ def test_it_says_where_each_judges_probabilities_came_from_and_what_tells_them_a
     ):
         assert words in text
     assert "secret" not in render(report, "json")
+
+
+def test_it_gives_no_servers_address_and_no_method_for_a_simulated_judge(launch, fake_openai):
+    study = launch(mixed_pairs(1))
+    fake_openai.reply = lambda prompt: failure(401, "Wrong key")
+    work_batch(start_judge(study, "openai/fake", base_url=fake_openai.url).pk, "tester")
+    add_judge(study, seed=0)
+    report = study_report(study)
+    assert report["judges"]["openai/fake"]["note"].startswith("[its server] refused the key.")
+    assert fake_openai.url not in render(report, "json")
+    assert list(report["setups"]) == ["openai/fake"]
+    assert "log-probabilities" not in render(report)
 
 
 def test_agree_on_the_export_gives_the_same_calibration(launch, arrive, judge, fake_openai, exported):

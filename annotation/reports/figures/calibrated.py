@@ -60,16 +60,25 @@ def _calibrated(
         found["fitted"][key], found["raw"][key], found["change"][key] = paired.first, paired.second, paired.difference
     for name, strata in _strata(units, used).items():
         usual = platt.usual_shares(due, len(names), folds, strata)
-        leaders, missed = _leaders(usual), squared_errors(usual, due)
-        hits = leaders[rows, due] / leaders.sum(axis=1)  # so that no label wins a tie by its name
+        hits, missed = _hits(usual, due), squared_errors(usual, due)
+        # Where labels are about equally common, the commonest in the other folds is the rarer in a unit's own.
+        at_best = _hits(votes.tally(strata, due, (strata.max() + 1, len(names))).toarray()[strata], due)
         found["baselines"][name] = {
             "accuracy": share(hits, 1, **how),
             "brier": mean(missed, **how),
             "lead": {"accuracy": mean((said == due) - hits, **how), "brier": mean(errors - missed, **how)},
+            "hindsight": {"accuracy": share(at_best, 1, **how), "lead": mean((said == due) - at_best, **how)},
         }
     whole = platt.fitted(logs, due, rows, **fit)
     offsets = dict(zip(names, map(rounded, whole.offsets - whole.offsets.mean()), strict=True))
     return found | {"scaling": {"slope": rounded(whole.slope), "offsets": offsets, "floor": floor}}
+
+
+def _hits(weights: Floats, due: Ints) -> Floats:
+    """Labels that lead together share the hit, so that none wins a tie by its name."""
+    leaders = _leaders(weights)
+    hits: Floats = leaders[np.arange(len(due)), due] / leaders.sum(axis=1)
+    return hits
 
 
 def _leaders(probabilities: Floats) -> Bools:
