@@ -1,17 +1,20 @@
-"""`hf/NAME`: an open model on this machine, through transformers. Only `send` imports that, or torch."""
+"""`hf/NAME`: an open model on this machine, through transformers. Only sending imports that, or torch."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from annotation.errors import UserError
 from annotation.kinds.screen import Screen
 from judges.hf.files import source_named
 from judges.prompts import chat_for
 from judges.provider import Chat, JudgeUnavailable, Outcome, Reply, Request, Score, Setup, Token, Usage
+
+if TYPE_CHECKING:
+    from judges.hf.model import Model
 
 TEMPLATE_TOKENS = 640  # role marks, and some templates' own system prompt
 
@@ -43,6 +46,7 @@ class Transformers:
         return {**asdict(chat), "model": self.name, "messages": messages}
 
     def score(self, prefix: str, continuations: Sequence[str]) -> Request:
+        """Send it, and give the outcome's `raw` to `read_scores`. Requests sent together share their passes."""
         if not continuations or not all(continuations):
             raise UserError("Give at least one continuation to score, and no empty one.")
         return {"model": self.name, "prefix": prefix, "continuations": list(continuations)}
@@ -53,17 +57,29 @@ class Transformers:
         texts += [request.get("prefix", ""), *request.get("continuations", ())]
         return Usage(TEMPLATE_TOKENS + len(" ".join(texts).encode(errors="replace")), request.get("max_tokens", 0))
 
-    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Outcome]]:
+    @cached_property
+    def model(self) -> "Model":
         if not all(map(find_spec, ["torch", "transformers", "jinja2"])):
             raise JudgeUnavailable(
                 "hf/ models need Blindpanel's hf extra. In the folder that you installed it from, "
                 "run `pip install '.[hf]'`, then start the judge again."
             )
         folder = self.source.fetch()
-        from judges.hf.answering import Batch
-        from judges.hf.model import load
+        if self.endpoint != f"hf:{self.source.identity()}":
+            raise JudgeUnavailable(f"The files in {folder} have changed. Start a judge with another --name for them.")
+        from judges.hf.memory import load
 
-        yield from Batch(load(folder, self.endpoint), requests, stop).outcomes()
+        return load(folder, self.endpoint)
+
+    def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Outcome]]:
+        model = self.model
+        from judges.hf.answering import Batch
+        from judges.hf.memory import linger
+
+        try:
+            yield from Batch(model, requests, stop).outcomes()
+        finally:
+            linger(model)
 
     def read(self, raw: Mapping[str, Any]) -> Reply:
         tokens = tuple(Token(text, tuple(map(tuple, top))) for text, top in raw.get("tokens", ()))

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import threading
 import time
 from collections import Counter, defaultdict
@@ -14,13 +15,16 @@ from jinja2 import TemplateError
 from judges.hf import scoring, writing
 from judges.hf.model import Model, out_of_memory
 from judges.hf.scoring import Path
+from judges.hf.text import Tokens
 from judges.hf.writing import Prompt
 from judges.provider import Failed, Finished, Outcome, Request
 
 # With less of its probability on the options, a model would rather say something else, and is left to.
 MIN_OPTION_SHARE = 1 / 3
-NO_MEMORY = Failed("error", "There is not enough memory for this input, even alone.")
-NO_NUMBERS = Failed("error", "The model's output is not a number. Its weights may be damaged.")
+NO_MEMORY = Failed("error", "There is not enough memory for this input, even alone. Free some, or use a smaller model.")
+NO_NUMBERS = Failed("error", "The model's output is not a number. Its weights may be damaged: fetch or save it again.")
+UNREADABLE = Failed("error", "This model cannot read the characters of this text. Use another model for it.")
+SURROGATE = re.compile(r"[\ud800-\udfff]")  # a tokenizer raises on one
 Job = TypeVar("Job")
 Outcomes = Iterator[tuple[int, Outcome]]
 
@@ -47,9 +51,10 @@ class Batch:
                 yield index, raw if isinstance(raw, Failed) else Finished(raw, self.seconds[index])
 
     def _plan(self, index: int, request: Request) -> Failed | None:
-        texts = [*request.get("texts", ()), request.get("prefix", ""), *request.get("continuations", ())]
-        if any(map(self.text.is_unreadable, texts)):
-            return Failed("error", "This model cannot read the characters of this text.")
+        said = [message["content"] for message in request.get("messages", ())]
+        said += [request.get("prefix", ""), *request.get("continuations", ())]
+        if any(map(SURROGATE.search, said)) or any(map(self.text.is_unreadable, request.get("texts", said))):
+            return UNREADABLE
         if "prefix" in request:
             prefix = self.text.prefix(request["prefix"])
             found = self.text.continuations(request["prefix"], request["continuations"])
@@ -62,8 +67,7 @@ class Batch:
                 return self._plan_writing(index)
             prefix = self.text.prompt(request["messages"], cued=True)
             paths = [(code, Path(prefix, tokens)) for code, some in spellings.items() for tokens in sorted(some)]
-        longest = max(len(path.continuation) for _, path in paths)
-        if failure := self._too_long(len(prefix), longest):
+        if failure := self._unfit(prefix, [path.continuation for _, path in paths]):
             return failure
         self.paths[index] = paths
         return None
@@ -71,13 +75,17 @@ class Batch:
     def _plan_writing(self, index: int) -> Failed | None:
         request = self.requests[index]
         tokens = self.text.prompt(request["messages"])
-        if failure := self._too_long(len(tokens), 1):
+        if failure := self._unfit(tokens):
             return failure
         settings = request["temperature"], request["max_tokens"], request["logprobs"]
         self.prompts.append((index, Prompt(*settings, len(tokens), tokens)))
         return None
 
-    def _too_long(self, given: int, added: int) -> Failed | None:
+    def _unfit(self, prefix: Tokens, continuations: Sequence[Tokens] = ()) -> Failed | None:
+        # A tokenizer may have words that its model lacks. One would fail the whole pass, and on a GPU every later one.
+        if max(map(max, [prefix, *continuations])) >= self.model.vocabulary:
+            return UNREADABLE
+        given, added = len(prefix), max(map(len, continuations), default=1)
         needed = max(given, added) if self.model.has_encoder else given + added
         detail = f"This needs {needed} tokens, and the model's context is {self.model.context}."
         return Failed("too_long", detail) if needed > self.model.context else None
@@ -128,7 +136,8 @@ class Batch:
             waiting, started = [job for _, job in jobs[:most]], time.monotonic()
             count = fitting(self.model, waiting, self.model.pass_tokens)
             try:
-                results = run(self.model, waiting[:count])
+                with self.model.turn:
+                    results = run(self.model, waiting[:count])
             except (RuntimeError, MemoryError, FloatingPointError) as error:
                 if not isinstance(error, FloatingPointError) and not out_of_memory(error):
                     raise

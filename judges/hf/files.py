@@ -6,11 +6,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotation.conf import home
 from annotation.errors import UserError
 from judges.provider import JudgeUnavailable
 
 HUB_NAME = re.compile(r"(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w.-]*))?", re.ASCII)
 SMALL_FILES = ["*.json", "*.jinja", "*.model", "*.spm", "*.txt"]
+TOKENIZER = ["tokenizer.*", "vocab.*", "*.model", "*.spm"]
+SETTINGS = ["*config.json", "chat_template.*", "*_tokens*.json", "merges.txt", *TOKENIZER]
 WEIGHTS = "model*.safetensors"
 SAMPLES, SAMPLE_BYTES = 1024, 1024  # read from each file of weights, to tell one training run from another
 NO_WEIGHTS = "has no model.safetensors. Other formats are not loaded, as some can run code. Convert it, or use another."
@@ -24,7 +27,7 @@ class Folder:
         """Changes with the files, so that a model trained anew is not answered from the old one's replies."""
         digest = hashlib.sha256()
         try:
-            for pattern in ["*config.json", "tokenizer.*", "chat_template.*", WEIGHTS]:
+            for pattern in [*SETTINGS, WEIGHTS]:
                 for file in sorted(self.path.glob(pattern)):
                     digest.update(_sample(file) if pattern == WEIGHTS else file.read_bytes())
         except OSError as error:
@@ -54,26 +57,41 @@ class OnHub:
         return self._cached() is not None
 
     def fetch(self) -> Path:
-        """The hub is not asked about a model that is in the cache, so that a judge does not change under a study."""
-        return self._cached() or self._download()
+        """Always the commit that was first used, as stored replies are its. Other programs move a cached branch."""
+        folder = self._cached() or self._download()
+        if self._commit() != folder.name:
+            self._pin().parent.mkdir(exist_ok=True)
+            self._pin().write_text(folder.name, encoding="ascii")
+        return folder
+
+    def _pin(self) -> Path:
+        return home() / "model-commits" / self.identity().replace("/", "--")
+
+    def _commit(self) -> str:
+        return (self._pin().exists() and self._pin().read_text(encoding="ascii")) or self.revision
 
     def _cached(self) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        config = try_to_load_from_cache(self.repository, "config.json", revision=self.revision)
-        return Path(config).parent if isinstance(config, str) and _has_weights(Path(config).parent) else None
+        config = try_to_load_from_cache(self.repository, "config.json", revision=self._commit())
+        if not isinstance(config, str):
+            return None
+        folder = Path(config).parent  # another program may have fetched only some of its files
+        return folder if _has_weights(folder) and any(any(folder.glob(name)) for name in TOKENIZER) else None
 
     def _download(self) -> Path:
         from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
 
+        commit = self._commit()
         try:
             # One request without retries, so that being offline is reported at once.
-            get_hf_file_metadata(hf_hub_url(self.repository, "config.json", revision=self.revision))
+            get_hf_file_metadata(hf_hub_url(self.repository, "config.json", revision=commit))
             # Weights last: then a download that broke off before the chat template never looks whole.
             for wanted in (SMALL_FILES, [WEIGHTS]):
                 folder = snapshot_download(
-                    self.repository, revision=self.revision, allow_patterns=wanted, ignore_patterns=["*/*"]
+                    self.repository, revision=commit, allow_patterns=wanted, ignore_patterns=["*/*"]
                 )
+                commit = Path(str(folder)).name
         except Exception as error:  # the hub's client lets its HTTP library's errors through, besides its own
             raise JudgeUnavailable(self._advice(error)) from error
         if not _has_weights(Path(str(folder))):

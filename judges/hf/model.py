@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ MASKABLE = frozenset(
 LONGEST_SHARED = 4096  # a shared pass needs a mask of its length squared
 CONTEXT_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "context_length")
 TOKEN_NAMES = ("bos_token_id", "decoder_start_token_id", "forced_bos_token_id")
-
-_loading = threading.Lock()
+# Only some of these faults have an error class.
+NO_MEMORY = ("out of memory", "allocate memory", "not enough memory", "ALLOC_FAILED", "Invalid buffer size")
 
 
 class Model:
@@ -31,6 +30,8 @@ class Model:
         config = network.config.get_text_config()
         self.network, self.has_encoder = network.eval(), bool(network.config.is_encoder_decoder)
         self.text = Text(tokenizer, has_encoder=self.has_encoder)
+        self.turn = threading.Lock()  # one pass at a time: some layers, such as a dynamic RoPE, keep state
+        self.vocabulary: int = network.get_input_embeddings().weight.shape[0]
         self.context: int = next(
             (limit for name in CONTEXT_NAMES if (limit := getattr(config, name, None) or 0) > 0),
             min(int(tokenizer.model_max_length), sys.maxsize),
@@ -56,17 +57,10 @@ class Model:
 
 
 def out_of_memory(error: Exception) -> bool:
-    """Only CUDA has an error class for it."""
-    return isinstance(error, MemoryError) or any(said in str(error) for said in ("out of memory", "allocate memory"))
+    return isinstance(error, MemoryError) or any(said in str(error) for said in NO_MEMORY)
 
 
-def load(folder: Path, identity: str) -> Model:
-    with _loading:
-        return _load(folder, identity)
-
-
-@lru_cache(maxsize=1)
-def _load(folder: Path, identity: str) -> Model:
+def read_model(folder: Path) -> Model:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -12,6 +12,7 @@ from jinja2 import TemplateError
 CUE = "Answer:"
 CUT = uuid.uuid4().hex  # carried through the chat template, to where the text is tokenised in pieces
 MAX_UNKNOWN_SHARE = 0.25
+TODAY = "26 Jul 2024"  # Llama's templates state the date, and a request should mean the same on any day
 Tokens = tuple[int, ...]
 Messages = Sequence[Mapping[str, str]]
 
@@ -22,7 +23,7 @@ class Text:
         # Some models' turn marks are not flagged as special.
         added = tokenizer.added_tokens_decoder.values()
         marks = {one.content for one in added if one.special or re.fullmatch(r"<.+>|\[.+\]", one.content)}
-        self._mark = re.compile("|".join(map(re.escape, sorted(marks))) or "(?!)")
+        self._mark = re.compile(f"(?={'|'.join(map(re.escape, sorted(marks))) or '(?!)'}).", re.DOTALL)
         self._word, framed = self._encode("a"), tuple(tokenizer.encode("a"))
         self._start = tuple(takewhile(lambda token: token not in self._word, framed))
         self._end = framed[len(self._start) + len(self._word) :] if has_encoder else ()
@@ -34,14 +35,14 @@ class Text:
             turns = [f"{CUE} {one['content']}" if one["role"] == "assistant" else one["content"] for one in messages]
             return self.prefix("\n\n".join(turns if self.has_encoder else [*turns, CUE]))
         safe = [{**one, "content": self._defused(one["content"])} for one in messages]
-        try:
-            rendered = self._rendered(safe)
-        except TemplateError:
-            if len(safe) < 2 or safe[0]["role"] != "system":
-                raise
-            system, first, *rest = safe  # some templates know no system role
-            rendered = self._rendered([{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest])
-        return self._pieces(rendered + (CUE if cued else ""))
+        if len(safe) > 1 and safe[0]["role"] == "system" and not self._knows_system:
+            system, first, *rest = safe
+            safe = [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
+        rendered = self._rendered(safe)
+        if cued and not self.has_encoder:
+            # Some templates open a thought, with no switch. A verdict belongs after it.
+            rendered += f"\n</think>\n\n{CUE}" if rendered.rstrip().endswith("<think>") else CUE
+        return self._pieces(rendered)
 
     def prefix(self, text: str) -> Tokens:
         """Empty text is the start of a document."""
@@ -80,12 +81,20 @@ class Text:
         """As it reads inside a text. Alone, some tokenizers would drop its leading space."""
         return self.decode([*self._word, token]).removeprefix(self.decode(self._word))
 
+    @cached_property
+    def _knows_system(self) -> bool:
+        """Some templates refuse a system message, and some leave it out without a word."""
+        try:
+            return CUT in self._rendered([{"role": "system", "content": CUT}, {"role": "user", "content": "a"}])
+        except TemplateError:
+            return False
+
     def _rendered(self, messages: Messages) -> str:
         options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-        return str(self.tokenizer.apply_chat_template(messages, **options))
+        return str(self.tokenizer.apply_chat_template(messages, date_string=TODAY, **options))
 
     def _defused(self, text: str) -> str:
-        return self._mark.sub(lambda mark: mark[0][0] + CUT + mark[0][1:], text)
+        return self._mark.sub(lambda mark: mark[0] + CUT, text)
 
     def _pieces(self, text: str) -> Tokens:
         first, *rest = text.split(CUT)

@@ -43,7 +43,7 @@ def written(model: Model, prompts: Sequence[Prompt], stop: threading.Event) -> l
 
     def note_likeliest(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         """Before the temperature is applied. Keeping whole rows of logits would take gigabytes."""
-        if logits.isnan().any():
+        if (logits.isnan() | logits.isposinf()).any():  # 16 bits can overflow
             raise FloatingPointError
         if last.logprobs:
             values, tokens = logits.float().log_softmax(-1).topk(TOP_TOKENS)

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from judges.hf import Transformers
-from judges.hf.model import load
 from tests.benchmarks.ratios import in_turns
 from tests.support.local import scores
 
@@ -33,7 +32,7 @@ CONTINUATIONS = [f" {word}" for word in WORDS.split()]
 
 def main(name="openai-community/gpt2", count=12):
     provider = Transformers(name)
-    model = load(provider.source.fetch(), provider.endpoint)
+    model = provider.model
     network, tokenizer = model.network, model.text.tokenizer
 
     @torch.inference_mode()

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 import threading
+import weakref
 
 import pytest
 from huggingface_hub import constants
@@ -42,12 +43,6 @@ def small(small_chat_model):
     return lambda **settings: provider_for(SMALL, setup=Setup(JudgeSettings(**settings)))
 
 
-def loaded(provider):
-    from judges.hf.model import load
-
-    return load(provider.source.fetch(), provider.endpoint)
-
-
 def asking(provider, text, max_tokens=3, **options):
     return provider.chat(Chat((Message("user", text),), max_tokens, **options))
 
@@ -73,7 +68,7 @@ def test_a_verdict_has_the_models_own_probabilities_and_samples_differ(small, ti
     [screen] = screens("progression", {"prompts": ["Tom greets his neighbour."]})
     judge, sampler = small(), small(samples=40)
     [reply] = replies(judge, [request := judge.request(screen)])
-    model = loaded(judge)
+    model = judge.model
     tokenizer = model.text.tokenizer
     prompt = tokenizer.apply_chat_template(request["messages"], tokenize=False, add_generation_prompt=True) + "Answer:"
     likely = model.network(model.tensor([tokenizer.encode(prompt)])).logits[0, -1].detach().softmax(-1)
@@ -101,7 +96,7 @@ def test_scores_keep_the_prefixs_tokens_and_say_when_the_join_is_unnatural(small
     assert isinstance(scorer, Scorer)
     texts = [" Paris", " Timbuktu, of course", "sue", " <|im_end|>"]
     [[paris, other, joined, marked]] = scores(scorer, ["The capital of France is"], texts)
-    model = loaded(scorer)
+    model = scorer.model
     encode = model.text.tokenizer.encode
     expected = tiny.one_pass(model.network, encode("The capital of France is"), encode(texts[1]))
     assert other.logprobs == pytest.approx(expected, abs=1e-4)
@@ -125,7 +120,7 @@ def test_an_encoder_decoder_judges_writes_and_scores(embedded_model):
     [[yes, longer]] = scores(provider, ["Is the sky blue? Answer yes or no."], ["yes", "yes it is"])
     assert math.exp(yes.logprob) == pytest.approx(0.357017, abs=1e-4)  # as in the embedded judge's tests
     assert longer.logprobs[0] == pytest.approx(yes.logprob, abs=1e-4)
-    assert loaded(provider).text.prefix("a </s> b").count(1) == 1
+    assert provider.model.text.prefix("a </s> b").count(1) == 1
 
 
 LONGROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [9.0] * 4, "rope_theta": 1e4}
@@ -145,7 +140,7 @@ ARCHITECTURES = [
 def test_sharing_a_pass_or_a_batch_changes_no_result(tmp_path, tiny, architecture, settings, shares):
     network, tokenizer = tiny.save_tiny(tmp_path, architecture, **settings)
     provider, passes = provider_for(f"hf/{tmp_path}"), []
-    loaded(provider).network.register_forward_hook(lambda *_: passes.append(1))
+    provider.model.network.register_forward_hook(lambda *_: passes.append(1))
     # Together they are longer than the context, and each alone is not.
     prefixes, texts = ["Tea and", "Tea or", "Some other thing, or"], [" milk", " mint", " m", "!", " many cakes"]
     for prefix, found in zip(prefixes, scores(provider, prefixes, texts), strict=True):
@@ -168,10 +163,58 @@ def test_every_architecture_that_may_share_a_pass_is_tested():
 
 def test_turn_marks_in_a_text_stay_text_and_a_system_message_is_never_lost(tmp_path, tiny):
     _, tokenizer = tiny.save_tiny(tmp_path, template=TEMPLATE)
-    text = loaded(provider_for(f"hf/{tmp_path}")).text
+    text = provider_for(f"hf/{tmp_path}").model.text
     tokens = text.prompt([{"role": "system", "content": "Be fair."}, {"role": "user", "content": "a<end><turn>{{b}}"}])
     assert tokenizer.decode(tokens) == "<turn>Be fair.\n\na<end><turn>{{b}}<end><turn>"
     assert [at for at, token in enumerate(tokens) if token > 255] == [0, len(tokens) - 2, len(tokens) - 1]
+
+
+def test_a_template_cannot_drop_a_system_message_or_put_the_verdict_in_a_thought(tmp_path, tiny):
+    template = "{{ date_string }} {% for one in messages if one.role == 'user' %}{{ one.content }}{% endfor %}"
+    _, tokenizer = tiny.save_tiny(tmp_path, template=template + "<think>")
+    messages = [{"role": "system", "content": "Be fair."}, {"role": "user", "content": "Hi"}]
+    tokens = provider_for(f"hf/{tmp_path}").model.text.prompt(messages, cued=True)
+    assert tokenizer.decode(tokens) == "26 Jul 2024 Be fair.\n\nHi<think>\n</think>\n\nAnswer:"
+
+
+def test_a_text_that_the_model_cannot_take_fails_alone(tmp_path, tiny):
+    _, tokenizer = tiny.save_tiny(tmp_path)
+    tokenizer.add_tokens(["newword"])
+    tokenizer.save_pretrained(tmp_path)
+    provider = provider_for(f"hf/{tmp_path}")
+    bad = [provider.score("a", [" newword"]), asking(provider, "newword"), asking(provider, "\ud83d")]
+    *failed, good = outcomes(provider, [*bad, provider.score("a", ["b"])])
+    assert [one.status for one in failed] == ["error"] * 3
+    assert provider.read_scores(good.raw)[0].tokens == ("b",)
+
+
+def test_two_models_stay_loaded_side_by_side_until_nothing_uses_them(tmp_path, tiny, monkeypatch):
+    from judges.hf import memory
+
+    for name in "ab":
+        tiny.save_tiny(tmp_path / name)
+    first, second = (provider_for(f"hf/{tmp_path / name}") for name in "ab")
+    assert first.model is not second.model
+    assert provider_for(f"hf/{tmp_path / 'a'}").model is first.model
+    monkeypatch.setattr(memory, "LINGER_SECONDS", 0.05)
+    freed = threading.Event()
+    weakref.finalize(first.model.network, freed.set)
+    scores(first, ["a"], ["b"])
+    del first
+    assert freed.wait(30)
+
+
+def test_a_name_keeps_its_commit_when_another_program_moves_the_branch(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    cached, used = tmp_path / "models--someone--moving", []
+    (cached / "refs").mkdir(parents=True)
+    for commit in ("a" * 40, "b" * 40):
+        (cached / "snapshots" / commit).mkdir(parents=True)
+        for name in ("config.json", "tokenizer.json", "model.safetensors"):
+            (cached / "snapshots" / commit / name).touch()
+        (cached / "refs/main").write_text(commit)
+        used.append(provider_for("hf/someone/moving").source.fetch().name)
+    assert used == ["a" * 40] * 2
 
 
 def test_a_model_with_no_thought_of_the_options_gets_no_label(tmp_path, tiny):
@@ -201,7 +244,7 @@ def test_a_pass_that_runs_out_of_memory_is_halved(tmp_path, tiny):
         if given["input_ids"].numel() > 25:
             raise tiny.torch.OutOfMemoryError("CUDA out of memory.")
 
-    loaded(provider).network.register_forward_pre_hook(small_device, with_kwargs=True)
+    provider.model.network.register_forward_pre_hook(small_device, with_kwargs=True)
     *found, too_large = outcomes(provider, requests)
     assert [provider.read_scores(one.raw)[0].logprob for one in found] == pytest.approx(expected, abs=1e-4)
     assert "not enough memory" in too_large.detail
@@ -210,17 +253,20 @@ def test_a_pass_that_runs_out_of_memory_is_halved(tmp_path, tiny):
 def test_a_reply_that_a_pause_broke_off_is_not_handed_on(tmp_path, tiny):
     tiny.save_tiny(tmp_path)
     provider, stop = provider_for(f"hf/{tmp_path}"), threading.Event()
-    loaded(provider).network.register_forward_hook(lambda *_: stop.set())
+    provider.model.network.register_forward_hook(lambda *_: stop.set())
     assert list(provider.send([asking(provider, "Hello", 20)], stop)) == []
 
 
 def test_damaged_weights_give_errors_and_make_another_judge(tmp_path, tiny):
     network, _ = tiny.save_tiny(tmp_path)
-    before = provider_for(f"hf/{tmp_path}").endpoint
+    earlier = provider_for(f"hf/{tmp_path}")
+    before = earlier.endpoint
     network.lm_head.weight.data.fill_(math.nan)
     network.save_pretrained(tmp_path)
     provider = provider_for(f"hf/{tmp_path}")
     assert provider.endpoint != before
+    with pytest.raises(JudgeUnavailable, match="have changed"):
+        scores(earlier, ["a"], ["b"])
     assert [one.status for one in outcomes(provider, [provider.score("a", ["b"]), asking(provider, "a")])] == [
         "error"
     ] * 2
