@@ -37,6 +37,7 @@ class Finished:
 
     raw: Mapping[str, Any]
     seconds: float
+    reply: "Reply | None" = None  # what `read` gives, if the provider has had to read it already
 
 
 @dataclass(frozen=True)

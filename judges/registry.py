@@ -43,5 +43,5 @@ def temperature_of(model: str, settings: JudgeSettings) -> float:
     return judging_temperature(settings) if model.startswith("anthropic/") else settings.chosen_temperature
 
 
-def call_key(provider: Provider, request: Request, *, sample: int = 0) -> str:
-    return hashlib.sha256(json.dumps([provider.endpoint, request, sample], sort_keys=True).encode()).hexdigest()
+def call_key(endpoint: str, request: Request, *, sample: int = 0) -> str:
+    return hashlib.sha256(json.dumps([endpoint, request, sample], sort_keys=True).encode()).hexdigest()

@@ -30,6 +30,8 @@ from judges.provider import (
 from judges.rejections import Rejection
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx2
 
 CONNECT_SECONDS = 10
@@ -89,11 +91,16 @@ class RemoteChat(ABC):
 
     def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Outcome]]:
         key = key_from(self.key_variable, needed=self.endpoint == self.service_url)
+        route = (type(self), self.endpoint, key, self.setup.timeout)
         with _connecting:
-            post = _poster(type(self), self.endpoint, key, self.setup.timeout)
-        for index, request in enumerate(requests):
-            if not stop.is_set():
-                yield index, self._call(post, request, key)
+            spare = _spare_posters(*route)
+            post = spare.pop() if spare else _poster(*route)
+        try:
+            for index, request in enumerate(requests):
+                if not stop.is_set():
+                    yield index, self._call(post, request, key)
+        finally:
+            spare.append(post)
 
     def room(self, chat: Chat) -> int:
         """The limit for the reply. One that the user has set stands."""
@@ -136,17 +143,17 @@ class RemoteChat(ABC):
             raw = json.loads(body)
             if echoes_key(body, key):
                 raw = reply_without_key(raw, key)
-            usage = self.read(raw).usage
+            reply = self.read(raw)
         except (ValueError, RecursionError):
             if isinstance(raw, dict) and isinstance(error := raw.get("error"), dict):
                 # Gateways that have sent their 200 early put the true status in the body.
                 status = error["code"] if error.get("code") in range(400, 600) else 500
                 return self._rejected(Rejection(status, raw, {}, _texts(request)), request, key)
             return Passing("fault", "The server's reply is not a finished message.", maybe_billed=True)
-        if usage and self.endpoint != self.service_url and _was_cut(request, usage):
+        if (usage := reply.usage) and self.endpoint != self.service_url and _was_cut(request, usage):
             advice = "Give the model a larger context there."
             return Failed("too_long", f"The server cut the input to {usage.input_tokens} tokens. {advice}", usage)
-        return Finished(raw, seconds)
+        return Finished(raw, seconds, reply)
 
     def _rejected(self, rejection: Rejection, request: Request, key: str) -> Outcome:
         detail, settings = rejection.detail(key), self.setup.settings
@@ -166,14 +173,21 @@ class RemoteChat(ABC):
 
 
 @lru_cache(maxsize=32)
+def _spare_posters(*route: object) -> list[Post]:
+    """Each has one connection. A shared pool polls all of its sockets twice a call, which slowed every sender."""
+    return []
+
+
 def _poster(provider: type[RemoteChat], endpoint: str, key: str, timeout: float) -> Post:
     """Not the client's typed methods, which take time to walk the request and to model the reply."""
     import httpx2
 
     patience = httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS))
+    # An idle connection goes before the 5 s at which many servers drop it.
+    http = httpx2.Client(limits=httpx2.Limits(keepalive_expiry=4), verify=_trust(), follow_redirects=True)
     # With no key at all, a client would look for other credentials and send those to this server.
     client = provider.client(
-        api_key=key or "none", base_url=endpoint, timeout=patience, max_retries=0, http_client=_http()
+        api_key=key or "none", base_url=endpoint, timeout=patience, max_retries=0, http_client=http
     )
     # Each header is checked several times a call, and these only describe this machine.
     left_out = dict.fromkeys(client.platform_headers(), provider.library().Omit())
@@ -182,12 +196,10 @@ def _poster(provider: type[RemoteChat], endpoint: str, key: str, timeout: float)
 
 
 @cache
-def _http() -> "httpx2.Client":
-    """The caller limits the calls in flight. Idle connections go before the 5 s at which many servers drop them."""
+def _trust() -> "ssl.SSLContext":
     import httpx2
 
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=4)
-    return httpx2.Client(limits=limits, follow_redirects=True)
+    return httpx2.create_ssl_context()
 
 
 def _whole_body(response: "httpx2.Response", *, deadline: float) -> bytes:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -21,6 +22,12 @@ from judges.verdict import Verdict, read_verdict
 
 SEATS_A_LOAD = 32
 MOST_OPEN = 2000
+
+
+class _Stored(NamedTuple):
+    pk: int
+    seconds: float
+    reply: str
 
 
 @dataclass
@@ -76,17 +83,16 @@ class Questions:
         self._ask(question_after(self.task, seat, answers[seat.pk]) for seat in seats)
 
     def note(self, ended: Ended) -> None:
-        for key, failure in ended.items():
+        for key, ending in ended.items():
             for asked in self._waiting.pop(key):
-                asked.ended[key] = failure
+                asked.ended[key] = ending
                 if len(asked.ended) == len(asked.keys):
                     self.ready.append(asked)
 
     def rate(self) -> None:
-        """Replies are read from the store, so a verdict never rests on one that could be lost."""
         ready, self.ready = self.ready, []
-        keys = {key for asked in ready for key, failure in asked.ended.items() if failure is None}
-        calls = {call.key: call for call in ModelCall.objects.filter(key__in=keys).defer("request", "created_at")}
+        stored = ModelCall.objects.filter(key__in={key for asked in ready for key in asked.keys})
+        calls = {key: _Stored(*rest) for key, *rest in stored.values_list("key", "pk", "seconds", "reply")}
         rated = [(asked.question, rating) for asked in ready if (rating := self._rating(asked, calls))]
         following = self._store(rated)
         if not self.dispatcher.halt.is_set():
@@ -97,7 +103,7 @@ class Questions:
         for question in questions:
             screen = self.provider.adapt(question.screen)
             request = self.provider.request(screen)
-            keys = [call_key(self.provider, request, sample=n) for n in range(self.judge.settings.samples)]
+            keys = [call_key(self.provider.endpoint, request, sample=n) for n in range(self.judge.settings.samples)]
             asked = _Asked(replace(question, screen=screen), keys)
             for key in keys:
                 if key not in self._waiting:
@@ -109,19 +115,21 @@ class Questions:
             if key not in stored:
                 self.dispatcher.add(key, request, telling=telling)
 
-    def _rating(self, asked: _Asked, calls: Mapping[str, ModelCall]) -> Rating | None:
+    def _rating(self, asked: _Asked, calls: Mapping[str, _Stored]) -> Rating | None:
         """None when the reply shows that the question must be put differently."""
         seat, step = asked.question.seat, asked.question.step
-        failure: Failed | None = next(filter(None, asked.ended.values()), None)
-        if failure:
+        if failure := next((one for one in asked.ended.values() if isinstance(one, Failed)), None):
             return new_rating(self.task, seat, step=step, status=failure.status, detail=failure.detail)
         samples = [calls[key] for key in asked.keys]
-        replies = [self.provider.read(json.loads(call.reply)) for call in samples]
+        replies = [
+            read if isinstance(read := asked.ended[key], Reply) else self.provider.read(json.loads(calls[key].reply))
+            for key in asked.keys
+        ]
         if any(self.dispatcher.learn(reply.quirk) for reply in replies):
             return None
         verdict = verdict_of(self.judge, replies, asked.question.screen)
         seconds = sum(call.seconds for call in samples)
-        return new_rating(self.task, seat, step=step, seconds=seconds, call=samples[0], **vars(verdict))
+        return new_rating(self.task, seat, step=step, seconds=seconds, call_id=samples[0].pk, **vars(verdict))
 
     @transaction.atomic
     def _store(self, rated: Sequence[tuple[Question, Rating]]) -> list[Question]:

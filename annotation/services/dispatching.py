@@ -17,12 +17,12 @@ from annotation.services.judge_limits import MAX_CONCURRENCY, OverBudget
 from annotation.services.judge_words import time_span
 from annotation.services.ledger import Call, Grant, Landing, Ledger
 from judges.backoff import Backoff
-from judges.provider import Failed, Finished, JudgeUnavailable, Outcome, Passing, Provider, Request, Unsupported
+from judges.provider import Failed, Finished, JudgeUnavailable, Outcome, Passing, Provider, Reply, Request, Unsupported
 
 POLL_SECONDS = 0.1
 NOTABLE_SECONDS = 5
 DATABASE_PATIENCE = 600  # seconds for which replies are kept in memory while they cannot be committed
-Ended = dict[str, Failed | None]  # by key; None when the reply is stored
+Ended = dict[str, Failed | Reply | None]  # by key. A reply is stored by then; None is one yet to be read
 logger = logging.getLogger(__name__)
 
 
@@ -156,7 +156,7 @@ class Dispatcher:
         landing = Landing(call)
         match outcome:
             case Finished():
-                landing, ended[call.key] = self._finished(call, outcome), None
+                landing, ended[call.key] = self._finished(call, outcome)
             case Passing():
                 landing = Landing(call, maybe_billed=outcome.maybe_billed)
                 if not self._will_retry(call, outcome):
@@ -172,17 +172,17 @@ class Dispatcher:
         self._landed.append(landing)
         self.probing &= call.key not in ended
 
-    def _finished(self, call: Call, outcome: Finished) -> Landing:
+    def _finished(self, call: Call, outcome: Finished) -> tuple[Landing, Reply | None]:
         exchange = {"request": json.dumps(call.request), "reply": json.dumps(outcome.raw)}
         stored = ModelCall(key=call.key, endpoint=self.provider.endpoint, seconds=outcome.seconds, **exchange)
         self._backoff.replied()
         self.note = ""
         try:
-            reply = self.provider.read(outcome.raw)
+            reply = outcome.reply or self.provider.read(outcome.raw)
         except Exception:  # it is met again when the verdict is read, by when the reply is safe
-            return Landing(call, stored)
+            return Landing(call, stored), None
         self.learn(reply.quirk)
-        return Landing(call, stored, reply.usage)
+        return Landing(call, stored, reply.usage), reply
 
     def _will_retry(self, call: Call, fault: Passing) -> bool:
         others = self.more_to_come or any(other.telling for other in self._untried.values())

@@ -81,7 +81,7 @@ class Forecast:
         task, provider = self.task, self.provider
         screens = [provider.adapt(task.screen(one.content, order=one.order, answers=one.answers)) for one in seats]
         requests = [provider.request(screen) for screen in screens]
-        keys = [call_key(provider, request) for request in requests]
+        keys = [call_key(provider.endpoint, request) for request in requests]
         stored = self._stored(dict(zip(keys, requests, strict=True)))
         for seat, screen, request, key in zip(seats, screens, requests, keys, strict=True):
             step, samples = task.next_step(seat.content, seat.answers) or 0, stored.get(key, [])
@@ -100,7 +100,7 @@ class Forecast:
         """By the key of a request's first sample, the keys of those that have a reply."""
         found = {key: [key] for key in ModelCall.objects.filter(key__in=requests).values_list("key", flat=True)}
         later = range(1, self.judge.settings.samples)
-        firsts = {call_key(self.provider, requests[key], sample=n): key for key in found for n in later}
+        firsts = {call_key(self.provider.endpoint, requests[key], sample=n): key for key in found for n in later}
         there = set(ModelCall.objects.filter(key__in=firsts).values_list("key", flat=True))
         for key, first in firsts.items():
             if key in there:

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from annotation.errors import UserError
 from annotation.models import Assignment, Judge, Rater, Rating, Split, Study
@@ -110,7 +109,7 @@ def fingerprint(study: Study, model: str, base_url: str, settings: JudgeSettings
     """Of the request for the first screen, which holds the model, the prompt's wording and every parameter."""
     provider = provider_for(model, base_url, Setup(settings))
     screen = study.task.screen(study.items.get(position=1).content, order=study.task.orders[0], answers={})
-    key = call_key(provider, provider.request(provider.adapt(screen)))
+    key = call_key(provider.endpoint, provider.request(provider.adapt(screen)))
     own = settings.stored()
     return hashlib.sha256(json.dumps([key, own], sort_keys=True).encode()).hexdigest() if own else key
 
@@ -161,6 +160,5 @@ def _set_scope(judge: Judge, *, tuning_only: bool) -> None:
         check_split(judge.rater.study_id)
         if not judge.tuning_only and judge.rater.assignments.exists():
             raise UserError(f"{judge.rater.name!r} was started on all items, so it cannot keep to the tuning part.")
-        judge.tried_at = judge.tried_at or timezone.now()
     judge.tuning_only = tuning_only
-    judge.save(update_fields=["tuning_only", "tried_at"])
+    judge.save(update_fields=["tuning_only"])

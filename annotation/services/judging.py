@@ -14,7 +14,7 @@ from annotation.services.asking import SEATS_A_LOAD, Questions, free_seats
 from annotation.services.dispatching import Dispatcher
 from annotation.services.judge_limits import OverBudget
 from annotation.services.judge_panels import refresh_panels
-from annotation.services.judges import MORE_ITEMS
+from annotation.services.judges import MORE_ITEMS, fingerprint
 from annotation.services.leases import held_by, keeping_lease, redeem_message, take_lease, unattended_judges
 from annotation.services.seating import judge_seat_count
 from judges.registry import provider_for
@@ -71,6 +71,8 @@ def work_batch(
         note = f"The worker met {type(error).__name__}; see its log."
     run.filter(state=Judge.State.RUNNING).update(state=Judge.State.PAUSED, note=note, worker="", pace=None)
     run.exclude(state=Judge.State.RUNNING).update(worker="", pace=None)
+    for study in Study.objects.filter(raters__judge=judge_id):  # none, if it was deleted meanwhile
+        refresh_panels(study)
     return False
 
 
@@ -96,6 +98,8 @@ class _Pass:
 
     def __init__(self, judge: Judge, worker: str, stop: threading.Event, give_way: Callable[[], bool]) -> None:
         self.stop, self.give_way, self.run = stop, give_way, held_by(judge.pk, worker)
+        if fingerprint(judge.rater.study, judge.model, judge.base_url, judge.settings) != judge.fingerprint:
+            raise UserError("Its model's files are not those that it was started with. Judge under another name.")
         self.provider = provider_for(judge.model, judge.base_url, judge.setup)
         self.dispatcher = Dispatcher(judge, worker, self.provider)
         self.questions = Questions(judge, worker, self.dispatcher)

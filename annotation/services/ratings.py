@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.kinds.base import Kind
 from annotation.kinds.screen import Screen
-from annotation.models import Assignment, ModelCall, Rating
+from annotation.models import Assignment, Rating
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def new_rating(
     choice: str | None = None,
     probabilities: Mapping[str, float] | None = None,
     seconds: float | None = None,
-    call: ModelCall | None = None,
+    call_id: int | None = None,
     detail: str = "",
     reason: str = "",
     signals: Sequence[str] = (),
@@ -66,7 +66,7 @@ def new_rating(
         label=label if status == Rating.Status.ANSWERED else None,
         probabilities=by_label or None,
         seconds=None if seconds is None else round(max(seconds, 0), 3),
-        call=call,
+        call_id=call_id,
         detail=detail,
         reason=reason,
         signals=",".join(signals),

@@ -47,7 +47,7 @@ def _changes(judge: Judge, provider: Provider, seat: Assignment) -> Iterator[tup
     for rating in sorted(seat.ratings.all(), key=lambda rating: rating.step):
         before, screen = {**answers, rating.step: rating.label}, question_after(task, seat, answers).screen
         if rating.call:
-            replies = [provider.read(json.loads(reply)) for reply in _samples(judge, provider, rating.call)]
+            replies = [provider.read(json.loads(reply)) for reply in _samples(judge, rating.call)]
             verdict = verdict_of(judge, replies, provider.adapt(screen))
             now = new_rating(task, seat, step=rating.step, **vars(verdict))
             if any(getattr(now, name) != getattr(rating, name) for name in READ):
@@ -60,9 +60,9 @@ def _changes(judge: Judge, provider: Provider, seat: Assignment) -> Iterator[tup
         answers = before
 
 
-def _samples(judge: Judge, provider: Provider, first: ModelCall) -> list[str]:
+def _samples(judge: Judge, first: ModelCall) -> list[str]:
     request = json.loads(first.request)
-    keys = [call_key(provider, request, sample=n) for n in range(1, judge.settings.samples)]
+    keys = [call_key(first.endpoint, request, sample=n) for n in range(1, judge.settings.samples)]
     replies = dict(ModelCall.objects.filter(key__in=keys).values_list("key", "reply"))
     return [first.reply, *(replies[key] for key in keys)]
 

@@ -31,4 +31,4 @@ def test_a_users_own_wording_reaches_it(setting):
 
 
 def test_int8_is_never_answered_from_full_precisions_replies():
-    assert len({call_key(judge, judge.request(SCREEN)) for judge in (embedded(), embedded(int8=True))}) == 2
+    assert len({call_key(judge.endpoint, judge.request(SCREEN)) for judge in (embedded(), embedded(int8=True))}) == 2

@@ -334,3 +334,10 @@ def test_requests_that_always_fail_never_pass_for_an_outage(launch, judge, fake_
     monkeypatch.setattr(backoff, "UNPROVEN_STREAK", 2)
     assert judge(study, limits=Limits(concurrency=1)).state == "finished"
     assert Rating.objects.filter(status="error").count() == 1 + 8
+
+
+def test_a_run_pauses_rather_than_mix_two_models_under_one_name(launch, fake_openai):
+    run = start_judge(launch(pairs(1)), "openai/fake", base_url=fake_openai.url)
+    Judge.objects.update(fingerprint="as of other files")
+    work_batch(run.pk, "tester")
+    assert ("another name" in Judge.objects.get().note, fake_openai.requests) == (True, [])
