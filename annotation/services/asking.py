@@ -80,6 +80,7 @@ class Questions:
         earlier = Rating.objects.filter(assignment__in=[seat.pk for seat in seats])
         for seat_id, step, label in earlier.values_list("assignment", "step", "label"):
             answers[seat_id][step] = label
+        self._refill()
         self._ask(question_after(self.task, seat, answers[seat.pk]) for seat in seats)
 
     def note(self, ended: Ended) -> None:
@@ -94,9 +95,14 @@ class Questions:
         stored = ModelCall.objects.filter(key__in={key for asked in ready for key in asked.keys})
         calls = {key: _Stored(*rest) for key, *rest in stored.values_list("key", "pk", "seconds", "reply")}
         rated = [(asked.question, rating) for asked in ready if (rating := self._rating(asked, calls))]
+        self._refill()
         following = self._store(rated)
         if not self.dispatcher.halt.is_set():
             self._ask(following)
+
+    def _refill(self) -> None:
+        """In the middle of a long task, so that free places do not wait for all of it."""
+        self.note(self.dispatcher.step(patient=False))
 
     def _ask(self, questions: Iterable[Question]) -> None:
         new = {}

@@ -135,7 +135,7 @@ class _Pass:
                 rated_at = now
             if now > self.marks[-1][0] + REVIEW_SECONDS:
                 self._review(now)
-        if questions.ready:
+        while questions.ready:
             questions.rate()
 
     def _review(self, now: float) -> None:

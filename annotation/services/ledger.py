@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from math import ceil, inf
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from annotation.models import Flight, Judge, Line, ModelCall
 from annotation.services.judge_limits import over_budget
 from annotation.services.leases import deserted
-from annotation.services.ledger_sql import Account, Books, Claim
+from annotation.services.ledger_sql import Account, Claim, open_books
 from judges.prices import Price
 from judges.provider import Provider, Request, Usage
 
@@ -70,9 +70,9 @@ class Ledger:
         self, landed: Sequence[Landing], wanted: Sequence[Call], *, flying: Collection[str], hold: float
     ) -> Grant:
         """Settle some calls and claim others. In one commit, so a call's place is free once its reply is safe."""
-        with transaction.atomic(), connection.cursor() as cursor:
-            books = Books(cursor, self.line, self.judge.pk)
-            account, claims = books.lock(), books.claims()
+        with open_books(self.line, self.judge.pk) as books:
+            account = books.lock()
+            claims, stored = books.claims_and_stored([call.key for call in wanted])
             # Besides the landed ones, these can be claims whose commit was never acknowledged.
             over = {one.key for one in claims if one[1:3] == (self.judge.pk, self.worker) and one.key not in flying}
             books.drop_claims(over)
@@ -87,7 +87,7 @@ class Ledger:
             grant = Grant(account.concurrency, (account.state, account.worker) == (Judge.State.RUNNING, self.worker))
             if wanted and grant.running:
                 claims = [claim for claim in claims if claim.key not in over]
-                stored, taken = books.stored([call.key for call in wanted]), {claim.key for claim in claims}
+                taken = {claim.key for claim in claims}
                 grant.stored = [call for call in wanted if call.key in stored]
                 grant.elsewhere = [call for call in wanted if call.key in taken - stored]
                 self._claim(grant, [call for call in wanted if call.key not in stored | taken], account, claims, now)

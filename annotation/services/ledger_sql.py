@@ -1,10 +1,11 @@
-"""The ledger's statements. Every free place waits for them, and the ORM took five times as long to write them."""
+"""The ledger's statements. Every free place waits for them, and the ORM took several times as long to write them."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
@@ -42,13 +43,27 @@ class Claim(NamedTuple):
     ceiling: float
 
 
+@contextmanager
+def open_books(line: str, judge: int) -> Iterator["Books"]:
+    """One transaction, whose writes are made at its end. `lock` first."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        books = Books(cursor, line, judge)
+        yield books
+        writes = books.writes
+        if writes and connection.vendor == "postgresql":  # which takes them all in one round trip
+            writes = [("; ".join(statement for statement, _ in writes), [one for _, some in writes for one in some])]
+        for statement, values in writes:
+            cursor.execute(statement, values)
+
+
 @dataclass(frozen=True)
 class Books:
-    """Use it inside a transaction, and `lock` first."""
+    """Statements are few: after each, this thread may wait for the interpreter behind all that are sending."""
 
     cursor: CursorWrapper
     line: str
     judge: int
+    writes: list[tuple[str, list[Any]]] = field(default_factory=list)
 
     def lock(self) -> Account:
         lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
@@ -59,22 +74,23 @@ class Books:
         )
         return Account(*self.cursor.fetchone())
 
-    def claims(self) -> list[Claim]:
-        self.cursor.execute(
-            "SELECT key, judge_id, worker, ceiling FROM annotation_flight WHERE line_id = %s", [self.line]
-        )
-        return [Claim(*row) for row in self.cursor.fetchall()]
-
-    def stored(self, keys: Collection[str]) -> set[str]:
-        self.cursor.execute(f"SELECT key FROM annotation_modelcall WHERE key IN {_marks(keys)}", list(keys))
-        return {key for (key,) in self.cursor.fetchall()}
+    def claims_and_stored(self, keys: Collection[str]) -> tuple[list[Claim], set[str]]:
+        """All claims on the line, and which of these keys have a reply."""
+        statement = "SELECT key, judge_id, worker, ceiling FROM annotation_flight WHERE line_id = %s"
+        if keys:
+            statement += (
+                f" UNION ALL SELECT key, NULL, NULL, NULL FROM annotation_modelcall WHERE key IN {_marks(keys)}"
+            )
+        self.cursor.execute(statement, [self.line, *keys])
+        rows = self.cursor.fetchall()
+        return [Claim(*row) for row in rows if row[1]], {row[0] for row in rows if not row[1]}
 
     def add_claims(self, claims: Iterable[Claim]) -> None:
         self._insert("flight (line_id, key, judge_id, worker, ceiling)", [(self.line, *claim) for claim in claims])
 
     def drop_claims(self, keys: Collection[str]) -> None:
         if keys:
-            self.cursor.execute(f"DELETE FROM annotation_flight WHERE key IN {_marks(keys)}", list(keys))
+            self.writes.append((f"DELETE FROM annotation_flight WHERE key IN {_marks(keys)}", list(keys)))
 
     def add_replies(self, calls: Iterable[ModelCall]) -> None:
         now = connection.ops.adapt_datetimefield_value(timezone.now())
@@ -83,17 +99,16 @@ class Books:
 
     def save_totals(self, account: Account) -> None:
         columns, values = ", ".join(f"{name} = %s" for name in TOTALS), [getattr(account, name) for name in TOTALS]
-        self.cursor.execute(f"UPDATE annotation_judge SET {columns} WHERE id = %s", [*values, self.judge])
+        self.writes.append((f"UPDATE annotation_judge SET {columns} WHERE id = %s", [*values, self.judge]))
 
     def save_line(self, account: Account) -> None:
         values: list[Any] = [account.next_at, account.closed_until, self.line]
-        self.cursor.execute("UPDATE annotation_line SET next_at = %s, closed_until = %s WHERE key = %s", values)
+        self.writes.append(("UPDATE annotation_line SET next_at = %s, closed_until = %s WHERE key = %s", values))
 
     def _insert(self, target: str, rows: Sequence[Sequence[Any]]) -> None:
-        """As one statement: between any two, this thread may wait for the interpreter behind all that are sending."""
         if rows:
             statement = f"INSERT INTO annotation_{target} VALUES {', '.join(map(_marks, rows))} ON CONFLICT DO NOTHING"
-            self.cursor.execute(statement, [value for row in rows for value in row])
+            self.writes.append((statement, [value for row in rows for value in row]))
 
 
 def _marks(values: Collection[Any]) -> str:
