@@ -105,6 +105,8 @@ def _long(table: Table, given: Mapping[str, str], *, item: str | None, rater: st
     if "label" not in given and (rivals := names.matching(spare, names.LABEL[1:2])):
         rest = listed(map(str.lower, rivals))
         notes.append(f"The labels are those of {quoted(label.lower())}, not {rest}. To choose, use --label-column.")
+    if part := next((name for name in spare if name.lower().replace(" ", "_") == PART), None):
+        roles[PART] = part
     # By their exact names, so that an item's field `meta_excluded` is never taken for one.
     roles |= {name: name for name in (GROUP, EXCLUDED, PART) if name in spare}
     return table.holding(_renamed(table, roles, probabilities=True), *notes)

@@ -30,7 +30,6 @@ class Judge(models.Model):
     quirks = models.JSONField(null=True)  # what the model turned out to need; null until it has replied
     members = models.JSONField(default=list)  # a panel's judges, by name
     tuning_only = models.BooleanField(default=False)  # it has seats at the tuning items alone
-    tried_at = models.DateTimeField(null=True)  # when it was first tried on the tuning items
 
     state = models.CharField(max_length=10, choices=State, default=State.PAUSED)
     note = models.TextField(blank=True)  # why it is paused, or what it is waiting for

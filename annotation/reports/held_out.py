@@ -31,7 +31,7 @@ def verdicts_on_judges(report: Data) -> list[Answer]:
         return [Answer("Not known yet.", f"{tally(split)} {advice}")]
     items = counted(split["held_out"]["items"], "held-out item")
     basis = f"The verdicts, faults and estimates given here rest on the {items} alone."
-    found = [Answer("", " ".join([basis, tally(split), *_picking(split), *_leaks(split)]))]
+    found = [Answer("", " ".join([basis, tally(split), *reservations(split)]))]
     found += on_standing_in(as_held_out(report))
     if rest := [name for name in report["judges"] if name not in split["held_out"]["judges"]]:
         found.append(Answer("", f"With no held-out figure, and so no verdict: {listed(rest)}."))
@@ -52,7 +52,7 @@ def tally(split: Data) -> str:
 def split_cautions(report: Data, *, few_clusters: int) -> Iterator[str]:
     if not (split := report.get("tuning")) or not report["judges"]:
         return
-    yield from (*_picking(split), *_leaks(split))
+    yield from reservations(split)
     if unchecked := [name for name, one in split["leaks"].items() if one["quoted_items"] is None]:
         if split["seed"] is None:
             yield (
@@ -80,12 +80,14 @@ def split_in_methods(report: Data) -> Iterator[str]:
     yield from _leaks(split)
 
 
-def _picking(split: Data) -> Iterator[str]:
+def reservations(split: Data) -> Iterator[str]:
+    """Why a figure on the held-out part may flatter all the same."""
     if split["scored"] > 1:
         yield (
             f"Picking the best of the {split['scored']:,} judges that were scored on the held-out part is tuning "
             "again, and flatters it. Report them all, or the one that was chosen beforehand."
         )
+    yield from _leaks(split)
 
 
 def _leaks(split: Data) -> Iterator[str]:

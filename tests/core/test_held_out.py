@@ -99,3 +99,7 @@ def test_a_column_that_is_not_a_studys_is_only_metadata(spoil):
     report = agree(spoil(export({"v1": range(100)})))
     assert "tuning" not in report
     assert any("no figure is held out" in note for note in report["notes"])
+
+
+def test_an_export_whose_header_was_put_in_capitals_is_still_held_out():
+    assert agree(export({"v1": range(100)}).rename(str.upper))["tuning"]["held_out"]["items"] == 40

@@ -77,6 +77,16 @@ def test_a_panel_follows_members_that_are_unfinished_retried_or_given_more_items
     assert now() == ("finished", ["answered"] * 4)
 
 
+@pytest.mark.one_database
+def test_a_panel_drops_old_votes_when_a_members_retry_is_stopped(launch, member, exported):
+    study = launch(pairs(1))
+    member(study, "x"), member(study, "y", lambda prompt: failure(400, "Too big.", code="context_length_exceeded"))
+    panel = form_panel(study, ["x", "y"], name="p")
+    assert member(study, "y", lambda prompt: failure(401, "Bad key.")).state == "paused"
+    panel.refresh_from_db()
+    assert (panel.state, exported(study, rater="p")) == ("paused", [])
+
+
 def test_refreshes_at_once_store_each_step_once(launch, member, exported, at_once, monkeypatch):
     monkeypatch.setattr(judge_panels, "ITEMS_AT_ONCE", 1)
     study = launch(progressions(2), kind="progression", stop_at_first_no=True)

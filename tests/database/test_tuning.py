@@ -14,6 +14,7 @@ from annotation.formats.uploads import Upload
 from annotation.models import Event, ItemPart, Judge, Split
 from annotation.reports.elsewhere import report_on
 from annotation.reports.options import Options
+from annotation.reports.pages.on_tuning import both_parts
 from annotation.services.changing import add_items
 from annotation.services.exporting import ratings_table
 from annotation.services.importing import import_ratings
@@ -134,6 +135,16 @@ def test_the_report_scores_the_chosen_variant_and_agree_on_the_export_equals_it(
 
 
 @pytest.mark.one_database
+def test_a_variant_that_never_gave_a_label_was_tried_all_the_same(study, judge, fake_openai):
+    split_study(study)
+    judge(study, name="kept")
+    fake_openai.reply = lambda prompt: completion("I would rather not say.")
+    judge(study, model="openai/mute", name="mute", tuning_only=True)
+    assert [one.unlabelled for one in tuning_summary(study)] == [0, 6]
+    assert "2 variants were tried on the tuning part, and 1 was scored" in " ".join(study_report(study)["summary"])
+
+
+@pytest.mark.one_database
 def test_a_judge_that_ran_before_the_split_or_quotes_a_held_out_item_is_flagged(study, judge):
     judge(study, name="early")
     split_study(study)
@@ -148,6 +159,9 @@ def test_a_judge_that_ran_before_the_split_or_quotes_a_held_out_item_is_flagged(
     }
     for words in ("had gone to “early”, “both” before the split", "“shown” quotes 1 held-out item"):
         assert all(words in " ".join(report[key]) for key in ("summary", "warnings"))
+    section = str(list(both_parts(report)))
+    assert "“shown” quotes 1 held-out item" in section
+    assert "figures to cite" not in section
     assert not any(text(key) in json.dumps(report) for key in keys_in("held_out"))
     assert "Only the full report checks" in " ".join(study_report(study, with_text=False)["warnings"])
 

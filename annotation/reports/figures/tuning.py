@@ -20,7 +20,7 @@ def by_part(analysis: Analysis, frame: pl.DataFrame) -> dict[str, Any]:
     beside_tuning = (pl.col(PART) == TUNING).any().over("group") & (pl.col(PART) == HELD_OUT)
     frame = frame.with_columns(pl.when(beside_tuning).then(pl.lit(RELATED)).otherwise(PART).alias(PART))
     tuning, held_out, related = (frame.filter(pl.col(PART) == name) for name in (TUNING, HELD_OUT, RELATED))
-    tried, scored = (_compared(analysis.design.judges, part) for part in (tuning, held_out))
+    compared, scored = (_compared(analysis.design.judges, part) for part in (tuning, held_out))
     figures = _with_only(analysis, scored).whole(held_out)
     for judge in figures["judges"].values():
         del judge["disagreements"]
@@ -29,10 +29,10 @@ def by_part(analysis: Analysis, frame: pl.DataFrame) -> dict[str, Any]:
     facts = analysis.design.split
     return {
         "seed": facts and facts.seed,
-        "tried": len(tried),
+        "tried": tuning.filter(kind="model")["rater"].n_unique(),  # also a variant that never gave a label
         "scored": len(scored),
         "related_items": _rated(related)["item"].n_unique(),
-        "tuning": _part(tuning, _with_only(analysis, tried).headlines(tuning)),
+        "tuning": _part(tuning, _with_only(analysis, compared).headlines(tuning)),
         "held_out": _part(held_out, figures) | {"differences": figures["differences"]},
         "leaks": {
             name: {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from annotation.formats.text import counted
 from annotation.reports.exclusions import OUTCOMES
-from annotation.reports.held_out import is_unscored, tally
+from annotation.reports.held_out import is_unscored, reservations, tally
 from annotation.reports.pages import tables
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.on_judges import headline_keys
@@ -23,7 +23,8 @@ def both_parts(report: Data) -> Iterator[Block]:
     yield Paragraph(f"{text} {tally(split)} The report's other sections pool all items, whatever their part.")
     everyone = [*held_out["judges"].values(), *tuning["judges"].values()]
     if held_out["judges"]:
-        note = f"These are the figures to cite. n counts {units}."
+        advice = " ".join(reservations(split)) or "These are the figures to cite."
+        note = f"{advice} n counts {units}."
         yield tables.compared("On the held-out part", "Judge", held_out["judges"], keys, note, beside=everyone)
         yield _alt_tests(report, held_out["judges"])
     if tuning["judges"]:
