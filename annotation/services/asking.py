@@ -93,7 +93,7 @@ class Questions:
     def rate(self) -> None:
         ready, self.ready = self.ready, []
         stored = ModelCall.objects.filter(key__in={key for asked in ready for key in asked.keys})
-        calls = {key: _Stored(*rest) for key, *rest in stored.values_list("key", "pk", "seconds", "reply")}
+        calls = {row[0]: _Stored(*row[1:]) for row in stored.values_list("key", "pk", "seconds", "reply")}
         rated = [(asked.question, rating) for asked in ready if (rating := self._rating(asked, calls))]
         self._refill()
         following = self._store(rated)
