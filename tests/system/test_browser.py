@@ -124,7 +124,8 @@ def test_the_html_report_is_accessible_and_fits_a_phone(browser, tmp_path):
     (tmp_path / "report.html").write_text(render(agree(ratings, items=items), "html"), encoding="utf-8")
     page = browser.new_page()
     page.goto((tmp_path / "report.html").as_uri())
-    assert page.locator(".plot figcaption").all_inner_texts() == ["The judge against people", "Calibration"]
+    captions = page.locator(".plot figcaption").all_inner_texts()
+    assert captions == ["Reliability, raw", "Reliability, calibrated", "The judge against people"]
     assert faults(page) == []
 
 
