@@ -20,7 +20,7 @@ from judges.registry import call_key
 from judges.samples import by_vote
 from judges.verdict import Verdict, read_verdict
 
-SEATS_A_LOAD = 32
+SEATS_A_LOAD = 64
 MOST_OPEN = 2000
 
 
@@ -73,8 +73,9 @@ class Questions:
     def load(self) -> None:
         assert self._after is not None
         free = free_seats(self.judge).filter(self._after).order_by("block", "pk")
-        seats = list(free.select_related("item").defer("item__metadata")[:SEATS_A_LOAD])
-        self._after = _past(seats[-1]) if len(seats) == SEATS_A_LOAD else None
+        size = min(2 * self.dispatcher.places, SEATS_A_LOAD)  # more would leave many progressions half done
+        seats = list(free.select_related("item").defer("item__metadata")[:size])
+        self._after = _past(seats[-1]) if len(seats) == size else None
         self.dispatcher.more_to_come = bool(self._after) and seats[-1].block != FAILED_BEFORE
         answers: dict[int, dict[int, str | None]] = defaultdict(dict)
         earlier = Rating.objects.filter(assignment__in=[seat.pk for seat in seats])

@@ -48,10 +48,13 @@ class Dispatcher:
         self._pool = ThreadPoolExecutor(MAX_CONCURRENCY)  # it starts threads as they are needed
 
     @property
+    def places(self) -> int:
+        return self._backoff.concurrency if self.provider.remote else self.provider.batch_size
+
+    @property
     def hungry(self) -> bool:
         """Whether it could soon run out of calls to make."""
-        places = self._backoff.concurrency if self.provider.remote else self.provider.batch_size
-        return len(self._untried) < max(places, 2)
+        return len(self._untried) < max(self.places, 2)
 
     @property
     def in_flight(self) -> bool:

@@ -21,7 +21,7 @@ from judges.registry import provider_for
 
 TURN_SECONDS = 30.0  # after which a worker gives way to a run that has none
 REVIEW_SECONDS = 1.0
-RATE_SECONDS = 0.2  # ratings are stored in groups, as each commit holds up the calls
+RATE_SECONDS = 0.5  # ratings are stored in groups, as each commit holds up the calls
 PACE_REVIEWS = 30
 logger = logging.getLogger(__name__)
 
