@@ -58,7 +58,7 @@ class Questions:
         self.judge, self.task, self.run = judge, judge.rater.study.task, held_by(judge.pk, worker)
         self.dispatcher, self.provider = dispatcher, dispatcher.provider
         self.ready: list[_Asked] = []  # all of whose calls have ended
-        self.seats_done = 0
+        self.seats_done = 0.0  # with the parts of those begun, as many progressions end at about the same time
         self._waiting: dict[str, list[_Asked]] = defaultdict(list)  # screens that are alike share a call
         self._after: Q | None = Q()  # None once every seat has been loaded
 
@@ -152,10 +152,11 @@ class Questions:
         following, done = [], []
         for question, rating in rated:
             seat, answers = question.seat, {**question.answers, question.step: rating.label}
-            if self.task.next_step(seat.item.content, answers) is None:
+            ends, steps = self.task.next_step(seat.item.content, answers) is None, seat.item.steps + 1
+            self.seats_done += (steps - len(question.answers) if ends else 1) / steps
+            if ends:
                 done.append(seat.pk)
             else:
                 following.append(question_after(self.task, seat, answers))
         Assignment.objects.filter(pk__in=done).update(state=Assignment.State.DONE)
-        self.seats_done += len(done)
         return following

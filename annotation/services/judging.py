@@ -103,7 +103,7 @@ class _Pass:
         self.provider = provider_for(judge.model, judge.base_url, judge.setup)
         self.dispatcher = Dispatcher(judge, worker, self.provider)
         self.questions = Questions(judge, worker, self.dispatcher)
-        self.marks = deque([(time.monotonic(), 0)], maxlen=PACE_REVIEWS)  # when, and the seats done by then
+        self.marks = deque([(time.monotonic(), 0.0)], maxlen=PACE_REVIEWS)  # when, and the seats done by then
         self.setup_note, self.timeout = self.provider.setup_note(), judge.timeout
 
     def work(self) -> None:
