@@ -28,6 +28,7 @@ from judges.provider import (
     Usage,
 )
 from judges.rejections import Rejection
+from judges.token_guess import prompt_texts
 
 if TYPE_CHECKING:
     import ssl
@@ -86,7 +87,7 @@ class RemoteChat(ABC):
 
     def ceiling(self, request: Request) -> Usage:
         """No token is shorter than a byte."""
-        sizes = (_size(text) + MESSAGE_TOKENS for text in _texts(request))
+        sizes = (_size(text) + MESSAGE_TOKENS for text in prompt_texts(request))
         return Usage(TEMPLATE_TOKENS + sum(sizes), request[quirks.limit_name(request)])
 
     def send(self, requests: Sequence[Request], stop: threading.Event) -> Iterator[tuple[int, Outcome]]:
@@ -126,7 +127,7 @@ class RemoteChat(ABC):
         try:
             body = _whole_body(post(body=request), deadline=started + DEADLINE * self.setup.timeout)
         except library.APIStatusError as error:
-            rejection = Rejection(error.status_code, error.body, error.response.headers, _texts(request))
+            rejection = Rejection(error.status_code, error.body, error.response.headers, prompt_texts(request))
             return self._rejected(rejection, request, key)
         except library.APIConnectionError as error:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
@@ -148,7 +149,7 @@ class RemoteChat(ABC):
             if isinstance(raw, dict) and isinstance(error := raw.get("error"), dict):
                 # Gateways that have sent their 200 early put the true status in the body.
                 status = error["code"] if error.get("code") in range(400, 600) else 500
-                return self._rejected(Rejection(status, raw, {}, _texts(request)), request, key)
+                return self._rejected(Rejection(status, raw, {}, prompt_texts(request)), request, key)
             return Passing("fault", "The server's reply is not a finished message.", maybe_billed=True)
         if (usage := reply.usage) and self.endpoint != self.service_url and _was_cut(request, usage):
             advice = "Give the model a larger context there."
@@ -219,13 +220,8 @@ def _was_cut(request: Request, usage: Usage) -> bool:
     """Ollama drops what is past its context, and says nothing. No tokenizer gets by on less than a token a word."""
     if usage.input_tokens < SMALLEST_CONTEXT:
         return False
-    text = " ".join(_texts(request))
+    text = " ".join(prompt_texts(request))
     return usage.input_tokens < _size(text) / 5 and usage.input_tokens < 0.9 * len(WORD.findall(text))
-
-
-def _texts(request: Request) -> list[str]:
-    system = [request["system"]] if "system" in request else []
-    return [*system, *(message["content"] for message in request["messages"])]
 
 
 def _size(text: str) -> int:

@@ -1,6 +1,6 @@
 """How many tokens a request will use, guessed without the model's tokenizer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -11,10 +11,10 @@ FRAMING_TOKENS = 8  # the role marks around a message
 VERDICT_TOKENS, REASONED_TOKENS = 4, 200
 
 
-def prompt_texts(request: Request) -> Iterator[str]:
+def prompt_texts(request: Request) -> list[str]:
     """In the order in which the model reads them."""
-    yield from (request[key] for key in ("system", "prompt") if key in request)
-    yield from (message["content"] for message in request.get("messages", ()))
+    opening = [request[key] for key in ("system", "prompt") if key in request]
+    return [*opening, *(message["content"] for message in request.get("messages", ()))]
 
 
 def by_length(request: Request) -> float:

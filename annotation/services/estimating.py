@@ -4,10 +4,11 @@ import json
 import random
 from dataclasses import dataclass
 
-from annotation.models import ItemPart, Judge, ModelCall, Rating, Study
+from annotation.models import Judge, ModelCall, Rating, Study
 from annotation.services.forecasting import Forecast, Tally
 from annotation.services.judge_choice import Choice, completed, is_free, judge_named
 from annotation.services.judges import check_split, fingerprint
+from annotation.services.seating import tuning_items
 from judges.prices import Price
 from judges.provider import Provider, Usage
 from judges.token_guess import TokenGuess, token_guess
@@ -89,10 +90,10 @@ def estimate_run(study: Study, choice: Choice, *, most_items: int | None = None)
 
 
 def _item_ids(study: Study, *, tuning_only: bool) -> list[int]:
-    items = study.items.filter(position__lte=study.item_count).order_by("position")
     if tuning_only:
         check_split(study.pk)
-    return list((items.filter(part__name=ItemPart.Name.TUNING) if tuning_only else items).values_list("pk", flat=True))
+    items = tuning_items(study) if tuning_only else study.items.filter(position__lte=study.item_count)
+    return list(items.order_by("position").values_list("pk", flat=True))
 
 
 def _precedent(judge: Judge) -> Judge | None:

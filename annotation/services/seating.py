@@ -22,16 +22,16 @@ def lay_out_seats(study: Study, *, judge: Rater | None = None, tuning_only: bool
     for pool, each in pools.items():
         rows = seat_rows(study, pool, range(each), holder=judge)
         if tuning_only:
-            wanted, at = set(_tuning_items(study).values_list("pk", flat=True)), COLUMNS.index("item_id")
+            wanted, at = set(tuning_items(study).values_list("pk", flat=True)), COLUMNS.index("item_id")
             rows = iter([row for row in rows if row[at] in wanted])
         insert_gently(Assignment, COLUMNS, rows)
 
 
 def judge_seat_count(study: Study, judge: Judge) -> int:
-    return (_tuning_items(study).count() if judge.tuning_only else study.item_count) * len(study.task.orders)
+    return (tuning_items(study).count() if judge.tuning_only else study.item_count) * len(study.task.orders)
 
 
-def _tuning_items(study: Study) -> QuerySet[Item]:
+def tuning_items(study: Study) -> QuerySet[Item]:
     return study.items.filter(part__name=ItemPart.Name.TUNING, position__lte=study.item_count)
 
 
