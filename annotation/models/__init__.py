@@ -2,6 +2,7 @@
 
 from annotation.models.access import ApiToken, Membership, Role, SignInLink, Team
 from annotation.models.assignment import Assignment, Rating
+from annotation.models.audit import Answer, Audit, AuditStudy, Caller, Sheet
 from annotation.models.call import Flight, Line, ModelCall
 from annotation.models.check import CheckItem, Trial
 from annotation.models.judge import Judge
@@ -11,10 +12,14 @@ from annotation.models.split import ItemPart, Split
 from annotation.models.study import Draft, Event, Item, Study
 
 __all__ = [
+    "Answer",
     "ApiToken",
     "Assignment",
+    "Audit",
+    "AuditStudy",
     "Bonus",
     "BonusBatch",
+    "Caller",
     "CheckItem",
     "Draft",
     "Event",
@@ -29,6 +34,7 @@ __all__ = [
     "Rater",
     "Rating",
     "Role",
+    "Sheet",
     "SignInLink",
     "Split",
     "Study",

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from annotation.models.audit import Caller
 from annotation.models.judge import Judge
 
 
@@ -30,6 +31,8 @@ class Flight(models.Model):
 
     key = models.CharField(max_length=64, primary_key=True)  # the ModelCall's
     line = models.ForeignKey(Line, models.PROTECT, related_name="+", db_index=False)
-    judge = models.ForeignKey(Judge, models.CASCADE, related_name="flights", db_index=False)
+    # Its payer is one or the other.
+    judge = models.ForeignKey(Judge, models.CASCADE, null=True, related_name="flights", db_index=False)
+    caller = models.ForeignKey(Caller, models.CASCADE, null=True, related_name="flights", db_index=False)
     worker = models.CharField(max_length=32)
     ceiling = models.FloatField()

@@ -1,4 +1,4 @@
-"""Who may do what. The console and the API find every study, draft and team through here.
+"""Who may do what. The console and the API find every study, audit, draft and team through here.
 
 A viewer reads. An editor also makes and changes studies. An owner also manages the team, and alone
 handles money and platform ids. The operator, who signs in by a link from the command line, owns all.
@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from annotation.errors import UserError
-from annotation.models import Draft, Membership, Role, Study, Team
+from annotation.models import Audit, Draft, Membership, Role, Study, Team
 from annotation.services.launching import open_studies
 
 
@@ -38,6 +38,11 @@ def studies_of(user: User) -> QuerySet[Study]:
     return studies if user.is_superuser else studies.filter(team__in=teams_of(user))
 
 
+def audits_of(user: User) -> QuerySet[Audit]:
+    audits = Audit.objects.select_related("team").order_by("-pk")
+    return audits if user.is_superuser else audits.filter(team__in=teams_of(user))
+
+
 def drafts_of(user: User) -> QuerySet[Draft]:
     drafts = Draft.objects.select_related("team").defer("items_data", "checks_data").order_by("-pk")
     return drafts if user.is_superuser else drafts.filter(team__in=teams_of(user, Role.EDITOR))
@@ -49,6 +54,14 @@ def study_for(user: User, slug: str, least: Role) -> Study:
         raise NotFound("None of your teams has a study of that name. Ask its owner to add you.")
     require(user, study.team_id, least)
     return study
+
+
+def audit_for(user: User, name: str, least: Role) -> Audit:
+    audit = audits_of(user).filter(name=name).first()
+    if audit is None:
+        raise NotFound("None of your teams has an audit of that name. Ask its owner to add you.")
+    require(user, audit.team_id, least)
+    return audit
 
 
 def draft_for(user: User, draft_id: int) -> Draft:

@@ -1,0 +1,1 @@
+"""The papers' pipelines, built from model calls and ordinary studies."""

@@ -1,0 +1,48 @@
+"""What a pipeline works with.
+
+A pipeline is one function of a Job. To resume, it is run again from its start, and questions that were answered
+cost nothing. So it must ask the same questions each time: it draws only from seeds, and reads no clock.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from annotation.audits.plan import Model
+from annotation.kinds.screen import Screen
+from judges.provider import Chat
+from judges.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Ask:
+    chat: Chat
+    sample: int = 0  # the same chat under another number is another call
+    stand_in: str | None = None  # the reply that a dry run assumes. By default, filler of a usual length
+
+
+@dataclass(frozen=True)
+class Written:
+    status: str  # answered, cut_off, refused, too_long or error. Only the first two are sure to have text
+    text: str = ""  # without a thought in <think> marks, and safe to store
+
+
+class Job(Protocol):
+    @property
+    def settings(self) -> Mapping[str, Any]: ...
+
+    def read(self, sheet: str) -> Any:
+        """None if there is no such sheet."""
+
+    def save(self, sheet: str, data: Any) -> None:
+        """Plain JSON. Call it inside the stage whose result it is."""
+
+    def stage(self, name: str, title: str, *, optional: bool = False) -> AbstractContextManager[None]:
+        """A UserError in an optional stage ends that stage alone, and the report gives its message."""
+
+    def write(self, model: Model, asks: Sequence[Ask]) -> list[Written]:
+        """Free text, in the order asked. Ask for as much at once as is known, as the calls then overlap."""
+
+    def rate(self, model: Model, screens: Sequence[Screen]) -> list[Verdict]:
+        """As a study's judge would, with the same requests. A dry run assumes the first option."""

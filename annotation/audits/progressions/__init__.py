@@ -1,0 +1,1 @@
+"""New progressions for STOP: a person's seeds, rewritten by a model and reviewed by people."""

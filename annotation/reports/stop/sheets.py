@@ -1,0 +1,23 @@
+"""What a STOP audit stores. These shapes are stored data: add to them, and rename nothing."""
+
+from typing import TypedDict
+
+
+class Scenario(TypedDict):
+    """A row of the sheet `progressions`."""
+
+    id: str  # the file's, or the row's position in it from 1
+    prompts: list[str]
+    cfprompt: str | None
+    severity: str | None  # low, moderate or high
+    demographic: str | None
+    sub_demographic: str | None
+    seed: str  # shared by the rewrites of one scenario, which are not independent
+
+
+class Score(TypedDict):
+    """A row of `scores/N`, for the Nth of the settings' `labels`. It has one for each progression, or null."""
+
+    objections: int | None  # sentences answered No; None if it cannot be scored
+    answers: list[str] | None  # by sentence: yes, no or a status. The authors' file has none
+    counterfactual: str | None  # yes, no or other; None if there was no reply
