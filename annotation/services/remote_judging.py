@@ -36,29 +36,29 @@ def allowed_local_models() -> list[str]:
 
 def request_judge(study: Study, choice: Choice, *, by: Actor) -> Judge:
     """Start or resume a run. A worker finds it within a few seconds."""
-    with _without_options():
+    with without_options():
         return start_chosen(study, _allowed(choice), by=by)
 
 
 def request_estimate(study: Study, choice: Choice) -> Estimate:
-    with _without_options():
+    with without_options():
         return estimate_run(study, _allowed(choice), most_items=SAMPLED_ITEMS)
 
 
 def request_resume(judge: Judge, limits: Limits, *, by: Actor) -> Judge:
     """Even a judge that was started from the command line must be one that could be started here."""
-    _check(judge.model, judge.base_url.rstrip("/"))
-    with _without_options():
+    check_allowed(judge.model, judge.base_url.rstrip("/"))
+    with without_options():
         return resume_with(judge, limits, by=by)
 
 
 def _allowed(choice: Choice) -> Choice:
     base_url = choice.base_url.strip().rstrip("/") or default_server(choice.model)
-    _check(choice.model, base_url)
+    check_allowed(choice.model, base_url)
     return replace(choice, base_url=base_url, name=choice.name or None)
 
 
-def _check(model: str, base_url: str) -> None:
+def check_allowed(model: str, base_url: str) -> None:
     family = family_of(model)
     if family == "hf" and model not in allowed_local_models():
         raise UserError("That model is not allowed here. The operator can add its name to BLINDPANEL_HF_MODELS.")
@@ -68,7 +68,7 @@ def _check(model: str, base_url: str) -> None:
 
 
 @contextmanager
-def _without_options() -> Iterator[None]:
+def without_options() -> Iterator[None]:
     """Messages are written for the command line."""
     try:
         yield

@@ -36,6 +36,11 @@ def for_study(least: Role, *, form: bool = False, action_of: View | None = None)
     return _guard(lambda user, route: (permissions.study_for(user, route.pop("slug"), least),), form, action_of)
 
 
+def for_audit(least: Role, *, form: bool = False, action_of: View | None = None) -> Guard:
+    """The view gets the audit in place of the route's `audit`."""
+    return _guard(lambda user, route: (permissions.audit_for(user, route.pop("audit"), least),), form, action_of)
+
+
 def for_draft(*, form: bool = False, action_of: View | None = None) -> Guard:
     """The view gets the draft in place of the route's `draft_id`. Only editors and owners have drafts."""
     return _guard(lambda user, route: (permissions.draft_for(user, route.pop("draft_id")),), form, action_of)
