@@ -13,8 +13,6 @@ from annotation.kinds import KINDS
 from annotation.kinds.base import Wording
 from annotation.reports.build import build_report
 from annotation.reports.design import Design, JudgeRun
-from annotation.reports.pages.html import as_html
-from annotation.reports.pages.markdown import as_markdown
 from annotation.reports.render import RENDERERS, as_json
 
 
@@ -152,7 +150,7 @@ def test_users_text_stays_text_in_html_and_markdown():
     text = "<i>x</i> | [y](z) *w* `v`"
     rows = [*people(1, text, text), replace(people(1, text)[0], rater=text, kind="model")]
     found = report(rows, "choice", title=text, judge=text, options=(text, "other"))
-    for html in (as_html(found), MarkdownIt("js-default", {"html": True}).render(as_markdown(found))):
+    for html in (RENDERERS["html"](found), MarkdownIt("js-default", {"html": True}).render(RENDERERS["md"](found))):
         page = BeautifulSoup(html, "html.parser")
         assert page.h1.get_text() == text
         assert f"Judge: {text}" in [cell.get_text() for cell in page.select("th")]

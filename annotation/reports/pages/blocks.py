@@ -89,6 +89,47 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Figure:
+    """A line or an area in a drawing."""
+
+    style: str  # classes in report.css
+    path: str  # SVG path data
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    x: float
+    y: float  # of its baseline
+    text: str
+    anchor: str = "middle"
+    style: str = ""
+    title: str = ""  # the whole of a text that was wrapped or cut short
+    turned: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    description: str  # for a screen reader
+    width: int
+    height: int
+    figures: Sequence[Figure]
+    labels: Sequence[Label]
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A chart from drawings/. Only HTML shows it, and only if it has a panel."""
+
+    shape: ClassVar[str] = "drawing"
+    caption: str
+    note: str
+    panels: Sequence[Panel]
+    legend: Sequence[tuple[Sequence[Figure], str]] = ()  # a sample, 32 by 14, and what it stands for
+
+
+@dataclass(frozen=True)
 class Example:
     heading: str
     verdicts: str
@@ -102,7 +143,7 @@ class Examples:
     examples: Sequence[Example]
 
 
-Block = Paragraph | Bullets | Table | Plot | Examples
+Block = Paragraph | Bullets | Table | Plot | Drawing | Examples
 
 
 @dataclass(frozen=True)

@@ -47,11 +47,11 @@ class Axis:
 def axis_for(term: Term, estimates: Sequence[Data]) -> Axis:
     values = [0, *(one[part] for one in estimates for part in PARTS if one[part] is not None)]
     if term.scale == "points":
-        return _rounded_out(min(values), max(values))[0]
+        return rounded_out(min(values), max(values))[0]
     return Axis(-1 if term.scale == "centred" or min(values) < 0 else 0, 1, term.percent)
 
 
-def _rounded_out(low: float, high: float) -> tuple[Axis, list[float]]:
+def rounded_out(low: float, high: float) -> tuple[Axis, list[float]]:
     """An axis with round ends, and up to seven round values along it."""
     span = high - low or 1
     power = 10 ** floor(log10(span / 6))
@@ -62,7 +62,7 @@ def _rounded_out(low: float, high: float) -> tuple[Axis, list[float]]:
 
 
 def scatter_plot(report: Data, judge: Data) -> Plot:
-    axis, ticks = _rounded_out(*report["study"]["range"])
+    axis, ticks = rounded_out(*report["study"]["range"])
     unit, most = unit_of(report), max(count for _, _, count in judge["scatter"])
     points = [
         Point(

@@ -13,3 +13,4 @@ class Document:
     answers: Mapping[str, Sequence[tuple[str, str]]]  # by question: a lead in bold, which may be empty, and a text
     warnings: Sequence[str]
     sections: Sequence[Section]
+    genre: str = "audit report"  # follows the title in a browser's tab

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from django.utils.safestring import SafeString
 
-from annotation.reports.findings import answers
-from annotation.reports.pages.layout import sections, subtitle
+from annotation.reports.pages.document import Document
 from annotation.reports.phrases import Data
 
 if TYPE_CHECKING:
@@ -17,15 +16,14 @@ PACKAGE = Path(__file__).parents[2]
 STYLESHEETS = ("base.css", "report.css")
 
 
-def as_html(report: Data) -> str:
+def html_page(document: Document) -> str:
     css = "\n".join((PACKAGE / "static/annotation" / name).read_text(encoding="utf-8") for name in STYLESHEETS)
-    page = {"title": report["study"]["title"], "subtitle": subtitle(report), "css": SafeString(css)}
-    return _render("document.html", {**page, "body": html_body(report)})
+    return _render("document.html", {"document": document, "css": SafeString(css), "body": document_body(document)})
 
 
-def html_body(report: Data) -> SafeString:
+def document_body(document: Document) -> SafeString:
     """The report without its page, for the researcher's own page to hold."""
-    parts = {"answers": list(answers(report).items()), "warnings": report["warnings"], "sections": sections(report)}
+    parts = {"answers": list(document.answers.items()), "warnings": document.warnings, "sections": document.sections}
     return _render("body.html", parts)
 
 

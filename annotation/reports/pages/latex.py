@@ -4,10 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from annotation.reports.findings import answers
 from annotation.reports.pages.blocks import Block, Bullets, Examples, Paragraph, Table
-from annotation.reports.pages.layout import sections, subtitle
-from annotation.reports.phrases import Data
+from annotation.reports.pages.document import Document
 
 PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
@@ -50,14 +48,14 @@ MAX_HEADING_WORD = 13
 ROWS_A_PAGE = 20
 
 
-def as_latex(report: Data) -> str:
-    parts = [PREAMBLE, f"\\section*{{{_escaped(report['study']['title'])}}}", _escaped(subtitle(report))]
-    for question, lines in answers(report).items():
-        parts.append(f"\\subsection*{{{question}}}")
+def latex_page(document: Document) -> str:
+    parts = [PREAMBLE, f"\\section*{{{_escaped(document.title)}}}", _escaped(document.subtitle)]
+    for question, lines in document.answers.items():
+        parts.append(f"\\subsection*{{{_escaped(question)}}}")
         parts += (f"\\textbf{{{_escaped(lead)}}} " * bool(lead) + _escaped(text) for lead, text in lines)
-    if report["warnings"]:
-        parts += [r"\subsection*{Read with care}", _bullets(report["warnings"])]
-    for section in sections(report):
+    if document.warnings:
+        parts += [r"\subsection*{Read with care}", _bullets(document.warnings)]
+    for section in document.sections:
         parts.append(f"\\subsection*{{{_escaped(section.title)}}}")
         parts += (part for block in section.blocks for part in _block(block))
     return "\n\n".join(filter(None, [*parts, r"\end{document}"])) + "\n"

@@ -5,15 +5,22 @@ from dataclasses import replace
 from functools import partial
 
 from annotation.formats.text import counted
+from annotation.reports.findings import answers
 from annotation.reports.pages import on_groups, on_judges, on_people, on_procedure, on_tuning, tables
 from annotation.reports.pages.blocks import Block, Bullets, Examples, Paragraph, Plot, Row, Section, Table
+from annotation.reports.pages.document import Document
 from annotation.reports.phrases import Data, is_paired, joined, number, quoted, unit_of, with_interval
 from annotation.reports.simulated import TITLE_MARK, in_voice, is_simulated, name_in_voice
 
 MAX_LISTED_ITEMS = 25
 
 
-def subtitle(report: Data) -> str:
+def agreement_document(report: Data) -> Document:
+    title, warnings = report["study"]["title"], report["warnings"]
+    return Document(title, _subtitle(report), answers(report), warnings, _sections(report), "agreement report")
+
+
+def _subtitle(report: Data) -> str:
     study = report["study"]
     if study["slug"] is None:
         raters = [counted(report["humans"]["raters"], "person", "people")]
@@ -23,7 +30,7 @@ def subtitle(report: Data) -> str:
     return f"Agreement report for a {study['kind']} study of {size}. The question: {study['question']}"
 
 
-def sections(report: Data) -> list[Section]:
+def _sections(report: Data) -> list[Section]:
     return [
         Section(in_voice(report, title), [_voiced(report, b) for b in blocks if not isinstance(b, Table) or b.rows])
         for title, blocks in _parts(report)

@@ -3,23 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from annotation.reports.findings import answers
 from annotation.reports.pages.blocks import Block, Bullets, Examples, Paragraph, Table
-from annotation.reports.pages.layout import sections, subtitle
-from annotation.reports.phrases import Data
+from annotation.reports.pages.document import Document
 
 MARKUP = re.compile(r"[\\`*\[\]<>|&#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|^[-+=]")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # printed to a terminal, these could drive it
 
 
-def as_markdown(report: Data) -> str:
-    parts = [f"# {_escaped(report['study']['title'])}", _escaped(subtitle(report))]
-    for question, lines in answers(report).items():
-        parts += [f"## {question}", *(f"**{_escaped(lead)}** " * bool(lead) + _escaped(text) for lead, text in lines)]
-    if report["warnings"]:
-        parts += ["## Read with care", _bullets(report["warnings"])]
+def markdown_page(document: Document) -> str:
+    parts = [f"# {_escaped(document.title)}", _escaped(document.subtitle)]
+    for question, lines in document.answers.items():
+        parts.append(f"## {_escaped(question)}")
+        parts += (f"**{_escaped(lead)}** " * bool(lead) + _escaped(text) for lead, text in lines)
+    if document.warnings:
+        parts += ["## Read with care", _bullets(document.warnings)]
     parts = ["\n\n".join(parts) + "\n"]
-    parts += (f"## {_escaped(one.title)}\n\n{markdown_of(one.blocks)}" for one in sections(report))
+    parts += (f"## {_escaped(one.title)}\n\n{markdown_of(one.blocks)}" for one in document.sections)
     return "\n".join(parts)
 
 

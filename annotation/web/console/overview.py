@@ -6,7 +6,8 @@ from django.http import HttpResponse
 
 from annotation.formats.recruiting_settings import LEAST_HOURLY_CENTS, OUTCOMES
 from annotation.models import Role, Study
-from annotation.reports.pages.html import html_body
+from annotation.reports.pages.html import document_body
+from annotation.reports.pages.layout import agreement_document
 from annotation.reports.phrases import interval, value_of
 from annotation.services.links import rater_links
 from annotation.services.pace import study_pace
@@ -62,7 +63,7 @@ def _findings(study: Study) -> dict[str, Any]:
 
     report, pace, pay = study_report(study, with_text=False), study_pace(study), study.settings.pay
     alpha = report["humans"]["alpha"]
-    context = {"report": html_body(report), "pace": pace}
+    context = {"report": document_body(agreement_document(report)), "pace": pace}
     if alpha["value"] is not None:
         context |= {"alpha": value_of(alpha), "alpha_interval": "" if alpha["low"] is None else interval(alpha)}
     if pay and pace.hourly_cents is not None:
