@@ -17,7 +17,7 @@ MAX_LISTED_ITEMS = 25
 
 def agreement_document(report: Data) -> Document:
     title, warnings = report["study"]["title"], report["warnings"]
-    return Document(title, _subtitle(report), answers(report), warnings, _sections(report), "agreement report")
+    return Document(title, _subtitle(report), answers(report), warnings, sections(report), "agreement report")
 
 
 def _subtitle(report: Data) -> str:
@@ -30,7 +30,7 @@ def _subtitle(report: Data) -> str:
     return f"Agreement report for a {study['kind']} study of {size}. The question: {study['question']}"
 
 
-def _sections(report: Data) -> list[Section]:
+def sections(report: Data) -> list[Section]:
     return [
         Section(in_voice(report, title), [_voiced(report, b) for b in blocks if not isinstance(b, Table) or b.rows])
         for title, blocks in _parts(report)
