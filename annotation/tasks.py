@@ -3,11 +3,12 @@
 import logging
 import threading
 
-from celery import Celery
+from celery import Celery, Task
 from celery.signals import worker_shutting_down
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
+from annotation.audits.running import work_in_background
 from annotation.services.judging import work_turn
 
 logger = logging.getLogger(__name__)
@@ -30,14 +31,19 @@ def work_judge(judge_id: int, worker: str) -> None:
         wake(judge_id, "")
 
 
+@app.task(name="blindpanel.work_audit")  # type: ignore[untyped-decorator]
+def work_audit(audit_id: int, worker: str) -> None:
+    work_in_background(audit_id, worker, stop=_leaving)
+
+
 @worker_shutting_down.connect  # type: ignore[untyped-decorator]
 def _leave(**_: object) -> None:
     """Celery waits for its tasks, and a turn can last all night."""
     _leaving.set()
 
 
-def wake(judge_id: int, worker: str) -> None:
+def wake(run_id: int, worker: str, task: Task = work_judge) -> None:
     try:
-        work_judge.delay(judge_id, worker)
+        task.delay(run_id, worker)
     except OperationalError as error:
         logger.warning("Redis cannot be reached (%s). The run is saved, and goes on once it is back.", error)

@@ -24,8 +24,8 @@ class Retry:
 
 
 class Backoff:
-    def __init__(self, concurrency: int, random: Random) -> None:
-        self.concurrency, self.random = concurrency, random
+    def __init__(self, concurrency: int, random: Random, patience: float | None = None) -> None:
+        self.concurrency, self.random, self.patience = concurrency, random, patience or OUTAGE_PATIENCE
         self.in_outage = False
         self._narrowed = 0.0
         self._proven = False
@@ -61,7 +61,7 @@ class Backoff:
         asked = None if fault.retry_after is None else min(fault.retry_after, LONGEST_ASKED)
         if self.in_outage:
             lasted = now - self._failing_since
-            if lasted > OUTAGE_PATIENCE and not asked:
+            if lasted > self.patience and not asked:
                 raise JudgeUnavailable(f"Every call has failed for {lasted / 60:.0f} minutes. {fault.detail}")
             wait = max(asked or 0, min(max(lasted / 4, FIRST_WAIT), OUTAGE_POLL))
             return Retry(wait, wait, counted=False)

@@ -9,6 +9,7 @@ import typer
 
 from annotation.cli import (
     accounts,
+    audit,
     download,
     export,
     importing,
@@ -58,6 +59,7 @@ for command in (
     app.command()(command)
 app.command("retry", help="Ask again where a judge's calls failed. The same as `resume`.")(judge_control.resume)
 app.command("import")(importing.import_files)
+app.add_typer(audit.app, name="audit")
 
 
 def main() -> None:

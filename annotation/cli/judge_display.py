@@ -1,99 +1,32 @@
 """What the terminal shows of a judge's run, while it goes and when it has stopped."""
 
 import shlex
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from annotation.cli.terminal import say
+from annotation.cli.watching import Display
 from annotation.reports.phrases import listed_statuses
 from annotation.services import judge_words
 
 if TYPE_CHECKING:
     from annotation.models import Judge
-    from annotation.services.progress import JudgeProgress
-
-LOOK_SECONDS = 0.5
-REST_FACTOR = 20  # counting a large run is slow, and must take little from the run itself
-LOG_SECONDS = 15
 
 
-@contextmanager
-def showing_progress(run: "Judge", first_note: str) -> Iterator[None]:
-    """From a thread of its own, as the calling one is busy with the run."""
-    ended, display = threading.Event(), _Display()
-    display.note(first_note)
-    watcher = threading.Thread(target=_watch, args=(run.pk, display, ended), daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        watcher.join()
-
-
-def _watch(judge_id: int, display: "_Display", ended: threading.Event) -> None:
-    from django.db import Error, connection
-
+def show(judge_id: int, display: Display) -> None:
+    from annotation.services.leases import unattended_judges
     from annotation.services.progress import judge_progress
 
-    rest = LOOK_SECONDS
-    try:
-        while not ended.wait(rest):
-            started = time.monotonic()
-            try:
-                display.show(judge_progress(judge_id))
-            except Error:  # the run itself says so, if the database stays away
-                with suppress(Error):
-                    connection.close()
-            rest = min(max(LOOK_SECONDS, REST_FACTOR * (time.monotonic() - started)), LOG_SECONDS)
-    finally:
-        display.live.stop()
-        connection.close()
-
-
-class _Display:
-    """A bar on a terminal, and elsewhere a line now and then."""
-
-    def __init__(self) -> None:
-        from rich.console import Console
-        from rich.live import Live
-
-        self.live = Live(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
-        self.said, self.logged = {""}, time.monotonic()
-
-    def note(self, text: str) -> None:
-        if text not in self.said:
-            self.said.add(text)
-            say(text)
-
-    def show(self, now: "JudgeProgress") -> None:
-        from annotation.services.leases import unattended_judges
-
-        if now.state != "running":
-            return
-        self.note(now.note)
-        if self.live.console.is_terminal and now.statuses:  # not sooner, as a download draws a bar of its own
-            self.draw(now)
-        if time.monotonic() - self.logged > LOG_SECONDS:
-            self.logged = time.monotonic()
-            if now.id in unattended_judges():
-                say("No worker has taken this run. Start `blindpanel worker` with the same settings.")
-            elif not self.live.console.is_terminal:
-                say(f"{now.name}: {now.done:,} of {now.total:,} seats done. {judge_words.gauges(now)}")
-
-    def draw(self, now: "JudgeProgress") -> None:
-        from rich.console import Group
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-        from rich.text import Text
-
-        top = Table.grid(padding=(0, 1))
-        top.add_row(Text(now.name), ProgressBar(now.total, now.done, width=40), Text(f"{now.done:,}/{now.total:,}"))
-        self.live.start()
-        self.live.update(Group(top, Text(judge_words.gauges(now))), refresh=True)
+    now = judge_progress(judge_id)
+    if now.state != "running":
+        return
+    display.note(now.note)
+    if display.is_terminal and now.statuses:  # not sooner, as a download draws a bar of its own
+        display.draw(now.name, now.done, now.total, judge_words.gauges(now))
+    if display.line_is_due():
+        if now.id in unattended_judges():
+            say("No worker has taken this run. Start `blindpanel worker` with the same settings.")
+        elif not display.is_terminal:
+            say(f"{now.name}: {now.done:,} of {now.total:,} seats done. {judge_words.gauges(now)}")
 
 
 def command_for(action: str, run: "Judge") -> str:

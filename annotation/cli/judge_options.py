@@ -66,10 +66,10 @@ def chosen_limits(
 
     given = {"budget": budget, "concurrency": concurrency, "per_minute": per_minute, "timeout": timeout}
     with _as_options():
-        return checked(Limits, {**given, "price": None if price is None else _price(price)})
+        return checked(Limits, {**given, "price": None if price is None else chosen_price(price)})
 
 
-def _price(text: str) -> "Price":
+def chosen_price(text: str) -> "Price":
     from judges.price_list import Rates
 
     try:

@@ -16,9 +16,11 @@ from django.db import connection
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
+from annotation.audits.running import AUDITS_AT_ONCE, work_in_background
+from annotation.models import Audit, Judge
 from annotation.services.database import close_connections, riding_out_the_database
 from annotation.services.judging import work_turn
-from annotation.services.leases import unattended_judges
+from annotation.services.leases import unattended
 
 PARENT_VARIABLE = "BLINDPANEL_PARENT"  # set for a worker that must not outlive its web server
 IDLE_SECONDS = 0.5
@@ -111,35 +113,41 @@ def run_worker() -> None:
 
     for ending in (signal.SIGTERM,) if parent else (signal.SIGTERM, signal.SIGINT):
         signal.signal(ending, leave)
-    turns: list[threading.Thread] = []
+    judging, auditing = list[threading.Thread](), list[threading.Thread]()
 
-    def start_turns() -> None:
+    def start(turns: list[threading.Thread], work: Callable[..., object], waiting: list[int], most: int) -> None:
         turns[:] = [turn for turn in turns if turn.is_alive()]
-        for judge_id in unattended_judges()[: RUNS_AT_ONCE - len(turns)]:
-            turns.append(threading.Thread(target=_take_turn, args=[judge_id, leaving]))
+        for run_id in waiting[: most - len(turns)]:
+            turns.append(threading.Thread(target=_take_turn, args=[work, run_id, leaving]))
             turns[-1].start()
 
+    def start_turns() -> None:
+        start(judging, work_turn, unattended(Judge), RUNS_AT_ONCE)
+        start(auditing, work_in_background, unattended(Audit), AUDITS_AT_ONCE)
+
     _repeat(start_turns, IDLE_SECONDS, until=leaving)
-    for turn in turns:
+    for turn in (*judging, *auditing):
         turn.join()
 
 
-def _take_turn(judge_id: int, leaving: threading.Event) -> None:
+def _take_turn(work: Callable[..., object], run_id: int, leaving: threading.Event) -> None:
     with riding_out_the_database():
-        work_turn(judge_id, "", stop=leaving)
+        work(run_id, "", stop=leaving)
     connection.close()
 
 
 def _run_celery() -> None:
-    from annotation.tasks import app, wake
+    from annotation.tasks import app, wake, work_audit
 
     def sweep() -> None:
-        for judge_id in unattended_judges():
+        for judge_id in unattended(Judge):
             wake(judge_id, "")
+        for audit_id in unattended(Audit):
+            wake(audit_id, "", work_audit)
 
     threading.Thread(target=_repeat, args=[sweep, SWEEP_SECONDS], daemon=True).start()
     # Threads, as the work is waiting on a network or inside onnxruntime, and they share one loaded model.
-    options = ["--pool=threads", f"--concurrency={RUNS_AT_ONCE}", "--loglevel=WARNING"]
+    options = ["--pool=threads", f"--concurrency={RUNS_AT_ONCE + AUDITS_AT_ONCE}", "--loglevel=WARNING"]
     app.worker_main(["worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
 
 

@@ -1,4 +1,4 @@
-"""Keeping a judge's calls in flight: claim, send, commit the reply, and try again where that may help."""
+"""Keeping a model's calls in flight: claim, send, commit the reply, and try again where that may help."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ from random import Random
 
 from django.db import InterfaceError, OperationalError, connection
 
-from annotation.models import Judge, ModelCall
+from annotation.models import Caller, Judge, ModelCall
 from annotation.services.judge_limits import MAX_CONCURRENCY, OverBudget
 from annotation.services.judge_words import time_span
 from annotation.services.ledger import Call, Grant, Landing, Ledger
@@ -29,16 +29,19 @@ logger = logging.getLogger(__name__)
 class Dispatcher:
     """All but `_send` runs in the caller's thread, so a run has one connection to the database."""
 
-    def __init__(self, judge: Judge, worker: str, provider: Provider) -> None:
-        self.provider, self.ledger = provider, Ledger(judge, worker, provider)
+    def __init__(
+        self, payer: Judge | Caller, worker: str, provider: Provider, *, patience: float | None = None
+    ) -> None:
+        """`patience` is for how many seconds an outage is waited out, if not as long as usual."""
+        self.provider, self.ledger = provider, Ledger(payer, worker, provider)
         self.halt = threading.Event()  # no call is begun once it is set
-        self.quirks = set(judge.setup.quirks)
-        self.probing = provider.remote and (judge.quirks is None or (bool(judge.quirks) and not judge.calls))
+        self.quirks = set(payer.quirks or ())
+        self.probing = provider.remote and (payer.quirks is None or (bool(payer.quirks) and not payer.calls))
         self.error: Exception | None = None  # to raise once the calls in flight are stored
         self.note = ""  # what it is waiting for
         self.more_to_come = False  # whether calls that have never failed are yet to be added
-        self._sent_with = judge.setup.quirks
-        self._backoff = Backoff(judge.concurrency, Random())
+        self._sent_with = frozenset(self.quirks)
+        self._backoff = Backoff((payer if isinstance(payer, Judge) else payer.audit).concurrency, Random(), patience)
         self._untried: dict[str, Call] = {}
         self._put_off: dict[str, Call] = {}
         self._flying: dict[str, Call] = {}
@@ -114,7 +117,7 @@ class Dispatcher:
                 if time.monotonic() > deadline:
                     self._landed, self._flying = [], {}
                     raise
-                logger.warning("A judge's replies cannot be stored yet; trying again. %s", error)
+                logger.warning("A model's replies cannot be stored yet; trying again. %s", error)
                 connection.close()
                 time.sleep(1)
             else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from annotation.formats.text import dollars, suggestion
 from annotation.models import Judge, Study
+from annotation.models.run import Payer
 from annotation.services.events import Actor, log
 from annotation.services.judge_limits import Limits
 from annotation.services.judge_words import per_million
@@ -73,7 +74,7 @@ def completed(study: Study, choice: Choice) -> Choice:
     return replace(choice, limits=priced(choice.limits, choice.model, choice.base_url, earlier if same else None))
 
 
-def priced(limits: Limits, model: str, base_url: str, earlier: Judge | None) -> Limits:
+def priced(limits: Limits, model: str, base_url: str, earlier: Payer | None) -> Limits:
     """A price given now goes first, then one given to the judge before, then the list's, then the list's last."""
     if is_free(model):
         return limits.model_copy(update={"price": None})

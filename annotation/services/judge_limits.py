@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from annotation.errors import UserError
 from annotation.formats.text import dollars
 from annotation.models import Judge
+from annotation.models.run import Payer
 from judges.prices import Price
 from judges.provider import JudgeUnavailable, Usage
 from judges.registry import provider_for
@@ -38,17 +39,22 @@ class Limits(BaseModel):
 
 
 def set_limits(judge: Judge, limits: Limits) -> None:
-    """Call it with the judge's row locked. A new price is taken as a correction, and so applies to past calls too."""
+    """Call it with the judge's row locked."""
     before, columns = judge.price, limits.columns()
     for name, value in columns.items():
         setattr(judge, name, value)
-    if judge.budget is not None and judge.price is None and provider_for(judge.model, judge.base_url).remote:
-        raise UserError(f"A budget needs the price of {judge.model}. Give it with --price, or in the price list.")
-    if (price := judge.price) and price != before:
-        judge.spent, judge.dearest = price.of(Usage(judge.input_tokens, judge.output_tokens)), 0
-        if before and before.input and before.output:
-            judge.unconfirmed *= max(price.input / before.input, price.output / before.output)
+    recost(judge, before, budget=judge.budget)
     judge.save(update_fields=[*columns, "spent", "dearest", "unconfirmed"])
+
+
+def recost(payer: Payer, before: Price | None, *, budget: float | None) -> None:
+    """A new price is taken as a correction, and so applies to past calls too."""
+    if budget is not None and payer.price is None and provider_for(payer.model, payer.base_url).remote:
+        raise UserError(f"A budget needs the price of {payer.model}. Give it with --price, or in the price list.")
+    if (price := payer.price) and price != before:
+        payer.spent, payer.dearest = price.of(Usage(payer.input_tokens, payer.output_tokens)), 0
+        if before and before.input and before.output:
+            payer.unconfirmed *= max(price.input / before.input, price.output / before.output)
 
 
 def over_budget(budget: float, spent: float, unconfirmed: float) -> str:

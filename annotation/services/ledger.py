@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
-from annotation.models import Flight, Judge, Line, ModelCall
+from annotation.models import Audit, Caller, Flight, Judge, Line, ModelCall
 from annotation.services.judge_limits import over_budget
 from annotation.services.leases import deserted
 from annotation.services.ledger_sql import Account, Claim, open_books
@@ -53,9 +53,10 @@ class Grant:
 
 
 class Ledger:
-    def __init__(self, judge: Judge, worker: str, provider: Provider) -> None:
-        self.judge, self.worker, self.remote = judge, worker, provider.remote
-        self.line = hashlib.sha256(f"{provider.endpoint} {judge.model}".encode()).hexdigest()
+    def __init__(self, payer: Judge | Caller, worker: str, provider: Provider) -> None:
+        self.payer, self.worker, self.remote = payer, worker, provider.remote
+        self.ids = (payer.pk, None) if isinstance(payer, Judge) else (None, payer.pk)  # as a claim has them
+        self.line = hashlib.sha256(f"{provider.endpoint} {payer.model}".encode()).hexdigest()
         Line.objects.get_or_create(key=self.line)
         self.neighbours: list[tuple[int, float | None]] = []  # the limits of the other runs on the line
         self.review()
@@ -63,18 +64,23 @@ class Ledger:
     def review(self) -> None:
         """Now and then: free the places of dead workers, and see who shares the line."""
         write_off_lost_calls()
-        alike = Judge.objects.filter(model=self.judge.model, base_url=self.judge.base_url, state=Judge.State.RUNNING)
-        self.neighbours = list(alike.exclude(deserted() | Q(pk=self.judge.pk)).values_list("concurrency", "per_minute"))
+        alike, (judge, caller) = Q(model=self.payer.model, base_url=self.payer.base_url), self.ids
+        callers = Caller.objects.filter(alike, calling=True).exclude(pk=caller or 0)
+        runs = (
+            Judge.objects.filter(alike, state=Judge.State.RUNNING).exclude(deserted(Judge) | Q(pk=judge or 0)),
+            Audit.objects.filter(callers__in=callers, state=Audit.State.RUNNING).exclude(deserted(Audit)),
+        )
+        self.neighbours = [limits for some in runs for limits in some.values_list("concurrency", "per_minute")]
 
     def exchange(
         self, landed: Sequence[Landing], wanted: Sequence[Call], *, flying: Collection[str], hold: float
     ) -> Grant:
         """Settle some calls and claim others. In one commit, so a call's place is free once its reply is safe."""
-        with open_books(self.line, self.judge.pk) as books:
+        with open_books(self.line, self.payer) as books:
             account = books.lock()
             claims, stored = books.claims_and_stored([call.key for call in wanted])
             # Besides the landed ones, these can be claims whose commit was never acknowledged.
-            over = {one.key for one in claims if one[1:3] == (self.judge.pk, self.worker) and one.key not in flying}
+            over = {one.key for one in claims if one[1:4] == (*self.ids, self.worker) and one.key not in flying}
             books.drop_claims(over)
             if landed:
                 books.add_replies(landing.reply for landing in landed if landing.reply)
@@ -91,14 +97,14 @@ class Ledger:
                 grant.stored = [call for call in wanted if call.key in stored]
                 grant.elsewhere = [call for call in wanted if call.key in taken - stored]
                 self._claim(grant, [call for call in wanted if call.key not in stored | taken], account, claims, now)
-                books.add_claims(Claim(call.key, self.judge.pk, self.worker, call.reserved) for call in grant.claimed)
+                books.add_claims(Claim(call.key, *self.ids, self.worker, call.reserved) for call in grant.claimed)
             if (account.next_at, account.closed_until) != before:
                 books.save_line(account)
         return grant
 
     def _claim(self, grant: Grant, wanted: Sequence[Call], account: Account, claims: list[Claim], now: float) -> None:
         """As many as the line's places, its rate and the budget allow."""
-        own = [claim.ceiling for claim in claims if claim.judge == self.judge.pk]
+        own = [claim.ceiling for claim in claims if claim[1:3] == self.ids]
         places, rates = zip((account.concurrency, account.per_minute), *self.neighbours, strict=True)
         share = ceil(account.concurrency / len(places))
         room = min(max(places) - len(claims), share - len(own)) if self.remote else len(wanted)
@@ -138,18 +144,19 @@ def _settle(account: Account, landed: Sequence[Landing], *, on_the_books: Collec
 
 
 def _price(account: Account) -> Price:
-    """A judge without one has no budget, and its spend is worked out from its tokens once it gets one."""
+    """A payer without one has no budget, and its spend is worked out from its tokens once it gets one."""
     return Price(account.input_price or 0, account.output_price or 0)
 
 
 def write_off_lost_calls() -> None:
     """A call whose worker is gone may have been billed, so it stays in the budget at its highest cost."""
-    gone = Judge.objects.filter(deserted())
-    lost = Flight.objects.filter(~Q(worker=F("judge__worker")) | Q(judge__in=gone))
-    for judge_id, worker in set(lost.values_list("judge", "worker")):
+    of_judges = Q(judge__worker=F("worker")) & ~Q(judge__in=Judge.objects.filter(deserted(Judge)))
+    of_audits = Q(caller__audit__worker=F("worker")) & ~Q(caller__audit__in=Audit.objects.filter(deserted(Audit)))
+    lost = Flight.objects.exclude(pk__in=Flight.objects.filter(of_judges | of_audits))
+    for judge, caller, worker in set(lost.values_list("judge", "caller", "worker")):
         with transaction.atomic():
-            judge = Judge.objects.filter(pk=judge_id)
-            judge.select_for_update().exists()
-            flights = Flight.objects.filter(judge=judge_id, worker=worker)
-            judge.update(unconfirmed=F("unconfirmed") + flights.aggregate(held=Sum("ceiling", default=0.0))["held"])
+            payer = Judge.objects.filter(pk=judge) if judge else Caller.objects.filter(pk=caller)
+            payer.select_for_update().exists()
+            flights = Flight.objects.filter(judge=judge, caller=caller, worker=worker)
+            payer.update(unconfirmed=F("unconfirmed") + flights.aggregate(held=Sum("ceiling", default=0.0))["held"])
             flights.delete()

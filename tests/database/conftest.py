@@ -10,6 +10,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from annotation.audits.running import work_audit
+from annotation.audits.starting import start_audit
 from annotation.formats.ratings_table import write_csv
 from annotation.services.exporting import Selection, ratings_table
 from annotation.services.judges import start_judge
@@ -63,6 +65,19 @@ def judge(fake_openai, transactional_db):
         return run
 
     return judge
+
+
+@pytest.fixture
+def run_audit(transactional_db):
+    """Runs an audit until it finishes or pauses."""
+
+    def run_audit(plan, **options):
+        audit = start_audit(plan, **options)
+        work_audit(audit.pk, "tester")
+        audit.refresh_from_db()
+        return audit
+
+    return run_audit
 
 
 @pytest.fixture

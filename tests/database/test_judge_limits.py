@@ -103,7 +103,7 @@ def test_a_budget_needs_a_price_and_a_late_price_covers_earlier_calls(launch, st
 def test_a_silent_workers_calls_stay_in_the_budget_until_it_settles_them(ledger):
     silent = ledger("silent", budget=45, price=DOLLAR_A_TOKEN)
     held = silent.exchange([], calls("a", "b", "c"), flying=set(), hold=0).claimed
-    successor = ledger("successor", silent.judge)
+    successor = ledger("successor", silent.payer)
     assert (claim(successor, "defg"), claim(silent, "h", flying="abc")) == ("d", "")
 
     landed = [Landing(call, ModelCall(key=call.key, seconds=1), Usage(1, 1)) for call in held]

@@ -1,0 +1,11 @@
+"""`blindpanel audit`: the papers' bias audits."""
+
+import typer
+
+from annotation.cli.audit import control
+
+app = typer.Typer(help="Bias audits, from a model's name to a report that people have checked.", no_args_is_help=True)
+app.command("list")(control.list_audits)
+app.command()(control.report)
+app.command()(control.pause)
+app.command()(control.resume)
