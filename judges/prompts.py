@@ -25,7 +25,7 @@ def chat_for(screen: Screen, settings: JudgeSettings) -> Chat:
 
 def chat_prompt(screen: Screen, settings: JudgeSettings = JudgeSettings()) -> str:
     """For instruction-following chat models. By default, all that a person is shown, in the same order."""
-    fence = _fence([*(passage.text for passage in screen.passages), *(one.text for one in settings.examples)])
+    fence = fence_for([*(passage.text for passage in screen.passages), *(one.text for one in settings.examples)])
     rubric, examples = settings.rubric.strip(), _examples(screen, settings, fence)
     guidance = {"rubric": rubric and f"Rubric:\n{rubric}", "examples": examples}
     options = _lettered_options(screen)
@@ -54,7 +54,7 @@ def chat_prompt(screen: Screen, settings: JudgeSettings = JudgeSettings()) -> st
     )
 
 
-def _fence(texts: list[str]) -> str:
+def fence_for(texts: list[str]) -> str:
     """Longer than any run of quotation marks inside, so that no text can end its own quotation."""
     longest = max((len(run) for text in texts for run in re.findall('"+', text)), default=0)
     return '"' * max(3, longest + 1)
