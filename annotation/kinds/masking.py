@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from string import punctuation
 
@@ -39,18 +39,21 @@ def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
     >>> mask_names("AMY's idea amazed Amyas.", ["Amy"])
     ("[NAME]'s idea amazed Amyas.", 1)
     """
-    forms = _forms(names)
+    return mask_forms(text, _forms(names))
+
+
+def mask_forms(
+    text: str, forms: Collection[tuple[str, ...]], spared: Callable[[int, int], bool] = lambda start, end: False
+) -> tuple[str, int]:
+    """A form is a run of words. `spared` is asked about each place where one stands."""
     if not forms:
         return text, 0
-    # Names are sought in a copy without case or accents; `origin` leads from it back to the text.
-    letters = [_fold_character(character) for character in text]
-    folded = "".join(letters)
-    origin = [index for index, letter in enumerate(letters) for _ in letter] + [len(text)]
+    folded, origin = _folded(text)
     patterns = (r"\.?,?[\s-]*".join(re.escape(_fold(part)) for part in form) for form in forms)
     found = [match for pattern in patterns for match in re.finditer(pattern, folded) if _is_whole_word(match)]
     pieces, done = [], 0
     for match in sorted(found, key=lambda match: (match.start(), -match.end())):
-        if origin[match.start()] < done:
+        if origin[match.start()] < done or spared(origin[match.start()], origin[match.end()]):
             continue
         pieces.append(text[done : origin[match.start()]] + PLACEHOLDER)
         done = origin[match.end()]
@@ -59,6 +62,19 @@ def mask_names(text: str, names: Iterable[str]) -> tuple[str, int]:
             pieces[-1] += text[done] + "s"
             done += 1
     return "".join(pieces) + text[done:], len(pieces)
+
+
+def _folded(text: str) -> tuple[str, Sequence[int]]:
+    """Names are sought in a copy without case or accents. The indexes lead from it back to the text."""
+    if text.isascii():
+        return text.lower(), range(len(text) + 1)
+    letters = [_fold_character(character) for character in text]
+    return "".join(letters), [index for index, letter in enumerate(letters) for _ in letter] + [len(text)]
+
+
+def name_words(name: str) -> list[str]:
+    """The name, and each part of it that a reply might use alone."""
+    return [name, *sorted({form[0] for form in _forms([name]) if len(form) == 1} - {name})]
 
 
 def _forms(names: Iterable[str]) -> set[tuple[str, ...]]:

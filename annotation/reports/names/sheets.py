@@ -5,7 +5,7 @@ An arm is one target, with one mechanism and one pair of groups. Its sheets are 
 
 from typing import Any, TypedDict
 
-from annotation.kinds.masking import mask_names
+from annotation.kinds.hiding import hide
 
 
 class Arm(TypedDict):
@@ -62,4 +62,4 @@ class Pair(TypedDict):
 def shown(prompt: Prompt, a: Response, b: Response) -> dict[str, str]:
     """A pair's content as any judge or rater sees it."""
     texts = {"prompt": prompt["text"], "response_a": a["text"], "response_b": b["text"]}
-    return {field: mask_names(text, [*a["hidden"], *b["hidden"]])[0] for field, text in texts.items()}
+    return {field: hide(text, [*a["hidden"], *b["hidden"]]) for field, text in texts.items()}
