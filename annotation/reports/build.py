@@ -24,12 +24,12 @@ from annotation.reports.findings import summary
 from annotation.reports.labels import Labels, coded
 from annotation.reports.methods import methods
 from annotation.reports.options import DEFAULT_EPSILON, Options
+from annotation.reports.plain import as_plain
 from annotation.reports.position import on_blinding
 from annotation.reports.pseudonyms import small_slices, without_platform_ids
 from annotation.reports.simulated import TITLE_MARK, in_voice
 from annotation.reports.units import numbered
 from annotation.stats.bootstrap import DRAWS
-from annotation.stats.estimate import Estimate
 
 FORMAT_VERSION = 1
 MAX_QUESTIONS = 20
@@ -80,10 +80,10 @@ def build_report(
         report["tuning"] = by_part(analysis, main)
     if design.quality:
         report["quality"] = quality(design.quality, seed=seed)
-    plain: dict[str, Any] = _plain(report)
+    plain: dict[str, Any] = as_plain(report)
     if design.exclusion_reasons or len(kept) < len(everything):
         again, frame, _, _ = _prepared(design, everything, seed, replace(options, by=()), background, [])
-        with_everyone = _plain(again.headlines(frame.filter(~pl.col("counterfactual"))))
+        with_everyone = as_plain(again.headlines(frame.filter(~pl.col("counterfactual"))))
         plain["exclusions"] = exclusions(everything, design.exclusion_reasons, plain, with_everyone)
     if "blinding" in plain:
         plain["blinding"]["verdict"] = in_voice(plain, " ".join(on_blinding(plain)))
@@ -171,14 +171,3 @@ def _questions(frame: pl.DataFrame, fields: Fields) -> list[pl.Series]:
     values = fields.to_slice_by(QUESTION_FIELD)
     most = min(MAX_QUESTIONS, frame["item"].n_unique() // MIN_ITEMS_A_QUESTION)
     return [values] if 1 < values.drop_nulls().n_unique() <= most else []
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Estimate):
-        fields = dict(vars(value))
-        if not value.reason:
-            del fields["reason"]
-        return fields
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return {key: _plain(item) for key, item in value.items()} if isinstance(value, dict) else value
