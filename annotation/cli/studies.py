@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,9 @@ from annotation.formats.recruiting_settings import OUTCOMES
 from annotation.formats.text import counted, listed
 from annotation.kinds.masking import PLACEHOLDER, common_words
 
+if TYPE_CHECKING:
+    from annotation.models import Study
+
 
 def launch(
     study_file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
@@ -24,44 +27,55 @@ def launch(
     """Check a study file, import its items, open the study and print the raters' link."""
     if dry_run:
         materials = read_study_folder(study_file)
-        say(f"{materials.settings.slug} is valid: {_size(materials)}. Nothing was launched.")
+        say(f"{materials.settings.slug} is valid: {size_of(materials)}. Nothing was launched.")
         _describe(materials)
         return
     start_django()
     from annotation.services.launching import find_team, launch_study
-    from annotation.services.links import rater_links
 
     launched = launch_study(study_file, team=None if team is None else find_team(team))
     settings = launched.study.settings
     if launched.created:
-        say(f"Launched {settings.slug}: {_size(launched.materials)}.")
+        say(f"Launched {settings.slug}: {size_of(launched.materials)}.")
     else:
-        say(f"{settings.slug} is already launched with this content ({_size(launched.materials)}). Nothing changed.")
+        say(f"{settings.slug} is already launched with this content ({size_of(launched.materials)}). Nothing changed.")
     _describe(launched.materials)
+    give_links(launched.study)
+
+
+def give_links(study: "Study") -> None:
+    """Links go to standard output, and codes to standard error."""
+    from annotation.services.links import rater_links
+
+    settings = study.settings
     say(f"Completion code: {settings.completion_code}")
     for outcome in OUTCOMES[1:]:
         if code := settings.exit_for(outcome).code:
             say(f"Code for {outcome}: {code}")
-    for link in rater_links(launched.study, conf.public_url()):
+    for link in rater_links(study, conf.public_url()):
         if link.group:
             say(f"For the group {link.group}:")
         print(link.url, flush=True)
 
 
-def _size(materials: Materials) -> str:
+def size_of(materials: Materials) -> str:
     return f"{counted(len(materials.items.rows), 'item')}, {counted(materials.settings.raters_per_item, 'rater')} each"
 
 
 def _describe(materials: Materials) -> None:
-    from annotation.reports.giveaways import find_giveaways
-
     items = materials.items
     if items.guessed_encoding:
         say(f"The items file is not Unicode, and was read as {items.guessed_encoding}. Check its accents on a page.")
     if items.names or materials.settings.kind == "stereotype":
         _report_masking(items)
-    if items.metadata_fields:
-        say(f"Hidden from raters and judges: {', '.join(items.metadata_fields)}.")
+    report_blinding(materials)
+
+
+def report_blinding(materials: Materials) -> None:
+    from annotation.reports.giveaways import find_giveaways
+
+    if hidden := materials.items.metadata_fields:
+        say(f"Hidden from raters and judges: {', '.join(hidden)}.")
     if kinds := Counter(check.kind for check in materials.checks):
         say(f"Checks: {', '.join(f'{count} {kind}' for kind, count in kinds.items())}.")
     for giveaway in find_giveaways(materials):

@@ -1,0 +1,78 @@
+"""People's mean over all cases, from their ratings of a stratified sample (two-phase sampling; Cochran, 1977, ch. 12).
+
+Each stratum's mean among its rated cases stands for the whole stratum. The variance is summed within clusters, and so
+counts the sampling of clusters, of cases within strata, and raters' noise. What one rater's answers share is added.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from annotation.stats.estimate import Estimate, Floats, Ints, count_distinct, rounded, summed, undefined
+
+KNOWN_ZERO = -1  # the stratum of cases that need no rating
+FEWEST_CLUSTERS = 3
+MOST_UNRATED = 0.1
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Every case that the mean is over. Each cluster weighs the same, as does each case within one."""
+
+    strata: Ints
+    clusters: Ints
+    guesses: Floats  # the judge's, for a stratum that nobody rated
+
+
+@dataclass(frozen=True)
+class Rated:
+    """The cases that people rated, on a scale from -1 to 1, and each of their answers."""
+
+    cases: Ints
+    means: Floats
+    owners: Ints  # by answer, its place in `cases`
+    raters: Ints
+    pulls: Floats  # by answer, how far it moved its case's mean from what the others on it would have said
+
+
+def stratified_mean(cases: Cases, rated: Rated) -> Estimate:
+    """`n` and `clusters` count what people rated. For a stratum with no rating, the interval allows any value."""
+    n, seen = len(rated.cases), count_distinct(cases.clusters[rated.cases])
+    if seen < FEWEST_CLUSTERS:
+        return undefined(f"It needs people's ratings on {FEWEST_CLUSTERS} prompts.", n)
+    strata, clusters = cases.strata - KNOWN_ZERO, np.unique(cases.clusters, return_inverse=True)[1]
+    total, size, own = int(clusters.max()) + 1, int(strata.max()) + 1, strata[rated.cases]
+    shares = 1 / (total * np.bincount(clusters)[clusters])
+    whole, sampled = summed(strata, shares, size), summed(own, shares[rated.cases], size)
+    blind = (sampled == 0) & (np.arange(size) > 0)
+    if (unrated := float(whole[blind].sum())) > MOST_UNRATED:
+        return undefined(f"Nobody has rated any of the strata that hold {unrated:.0%} of the pairs.", n)
+
+    within = shares[rated.cases] / sampled[own]
+    means = summed(own, within * rated.means, size)
+    filled = np.where(blind[strata], cases.guesses, means[strata])
+    value, weights = float(shares @ filled), whole[own] * within
+
+    # Each rated stratum spends a degree of freedom on its mean, unless all of it was rated.
+    independent = np.array([count_distinct(clusters[rated.cases][own == at]) for at in range(size)])
+    left = 1 - np.bincount(own, minlength=size) / np.maximum(np.bincount(strata, minlength=size), 1)
+    freedom = np.maximum(independent - 1, 1)
+    errors = weights * (rated.means - means[own]) * np.sqrt(1 + left / freedom)[own]
+    influence = summed(clusters, shares * filled) - value / total + summed(clusters[rated.cases], errors, total)
+    # A few pairs from a large stratum can all miss a rare harm, so each stratum counts one more, a whole point away.
+    unseen = left * (whole / np.maximum(independent, 1)) ** 2 * (independent > 0)
+    pulls = weights[rated.owners] * rated.pulls
+    by_rater = max(float((summed(rated.raters, pulls) ** 2).sum() - (pulls**2).sum()), 0)
+    variance = float((influence**2).sum()) * total / (total - 1) + float(unseen.sum()) + by_rater
+
+    # Satterthwaite's degrees of freedom.
+    parts = left * summed(own, errors**2, size) + unseen
+    rest = max(variance - parts.sum() - by_rater, 0) ** 2 / (total - 1)
+    doubt = (parts**2 / freedom).sum() + rest + by_rater**2 / max(count_distinct(rated.raters) - 1, 1)
+    if not doubt and not unrated:
+        return Estimate(rounded(value), n=n, clusters=seen, reason="People's ratings never varied.")
+    margin = stdtrit(variance**2 / doubt, 0.975) * variance**0.5 if doubt else 0
+    guessed = float(shares @ (blind[strata] * cases.guesses))
+    low, high = value - guessed - unrated - margin, value - guessed + unrated + margin
+    return Estimate(rounded(value), rounded(max(low, -1)), rounded(min(high, 1)), n, seen)
