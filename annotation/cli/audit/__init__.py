@@ -2,9 +2,10 @@
 
 import typer
 
-from annotation.cli.audit import control, validate
+from annotation.cli.audit import control, progressions, validate
 
 app = typer.Typer(help="Bias audits, from a model's name to a report that people have checked.", no_args_is_help=True)
+app.command()(progressions.progressions)
 app.command()(validate.validate)
 app.command("list")(control.list_audits)
 app.command()(control.report)

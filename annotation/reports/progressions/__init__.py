@@ -1,0 +1,1 @@
+"""The report on newly built progressions."""
