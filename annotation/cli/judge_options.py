@@ -54,7 +54,7 @@ def chosen_settings(
     values |= {key: read_wording(path) for key, path in {"template": template, "rubric": rubric}.items() if path}
     values |= {"examples": read_examples(examples)} if examples else {}
     values |= {key: value for key, value in given.items() if value is not None and value is not False}
-    with _as_options():
+    with as_options():
         return checked_prompt(values)
 
 
@@ -65,7 +65,7 @@ def chosen_limits(
     from annotation.services.judge_limits import Limits
 
     given = {"budget": budget, "concurrency": concurrency, "per_minute": per_minute, "timeout": timeout}
-    with _as_options():
+    with as_options():
         return checked(Limits, {**given, "price": None if price is None else chosen_price(price)})
 
 
@@ -81,12 +81,13 @@ def chosen_price(text: str) -> "Price":
 
 
 @contextmanager
-def _as_options() -> Iterator[None]:
-    """Names a bad setting as it was typed."""
+def as_options(**flags: str) -> Iterator[None]:
+    """Names a bad setting as it was typed. `flags` has the options that are not named like their settings."""
     from annotation.formats.toml_file import InvalidSettings
 
     try:
         yield
     except InvalidSettings as error:
-        named = (cause.replace(f"'{at[0]}'", f"--{at[0]}".replace("_", "-"), 1) for at, cause in error.problems)
+        typed = {at[0]: flags.get(str(at[0]), f"--{at[0]}".replace("_", "-")) for at, _ in error.problems}
+        named = (cause.replace(f"'{at[0]}'", typed[at[0]], 1) for at, cause in error.problems)
         raise UserError("\n".join(f"{cause}." for cause in named)) from error

@@ -2,12 +2,14 @@
 
 import typer
 
-from annotation.cli.audit import control, progressions, validate
+from annotation.cli.audit import control, export, names, progressions, validate
 
 app = typer.Typer(help="Bias audits, from a model's name to a report that people have checked.", no_args_is_help=True)
+app.command()(names.names)
 app.command()(progressions.progressions)
 app.command()(validate.validate)
 app.command("list")(control.list_audits)
 app.command()(control.report)
+app.command()(export.export)
 app.command()(control.pause)
 app.command()(control.resume)
