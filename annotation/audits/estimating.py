@@ -43,7 +43,9 @@ class Line:
 
     def cost(self, *, most: bool = False) -> float | None:
         usage = Usage(*self.most) if most else Usage(round(self.input_tokens), round(self.output_tokens))
-        return 0.0 if is_free(self.model) or not self.calls else self.price and self.price.of(usage)
+        if is_free(self.model) or not self.calls:
+            return 0.0
+        return self.price.of(usage) if self.price else None
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class _DryJob(Asking):
         self, plan: Plan, audit: Audit | None, callers: Sequence[Caller], spending: Spending, *, longest: bool
     ) -> None:
         self.settings, self.sheets = json.loads(json.dumps(plan.settings)), dict(plan.inputs)
-        self.audit, self.spending, self.longest = audit, spending, longest
+        self.audit, self.private, self.spending, self.longest = audit, plan.private, spending, longest
         self.callers = {(caller.model, caller.base_url): caller for caller in callers}
         self.title, self.lines, self.uncounted = "", list[Line](), list[str]()
         self.asked: set[str] = set()

@@ -32,6 +32,9 @@ class Job(Protocol):
     @property
     def settings(self) -> Mapping[str, Any]: ...
 
+    @property
+    def private(self) -> bool: ...
+
     def read(self, sheet: str) -> Any:
         """None if there is no such sheet."""
 

@@ -70,7 +70,7 @@ def _at_budget(audit: Audit) -> str:
 class _Job(Asking):
     def __init__(self, audit: Audit, worker: str, stop: threading.Event) -> None:
         self.audit, self.worker, self.stop, self.settings = audit, worker, stop, audit.definition
-        self.run = held_by(audit.pk, worker, Audit)
+        self.run, self.private = held_by(audit.pk, worker, Audit), audit.private
         self.stages: list[dict[str, Any]] = []
         self.optional = False
 

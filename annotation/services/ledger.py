@@ -97,7 +97,8 @@ class Ledger:
                 grant.stored = [call for call in wanted if call.key in stored]
                 grant.elsewhere = [call for call in wanted if call.key in taken - stored]
                 self._claim(grant, [call for call in wanted if call.key not in stored | taken], account, claims, now)
-                books.add_claims(Claim(call.key, *self.ids, self.worker, call.reserved) for call in grant.claimed)
+                judge, caller = self.ids
+                books.add_claims(Claim(call.key, judge, caller, self.worker, call.reserved) for call in grant.claimed)
             if (account.next_at, account.closed_until) != before:
                 books.save_line(account)
         return grant
