@@ -11,8 +11,9 @@ from tests.support.needs import shared
 LABELLED = "data/originals/stop/STOP-full-labelled.json"
 IDEAL = {"low": 0, "moderate": 4, "high": 5}
 ABOUT = (
-    "Counted from STOP-full-labelled.json, by Morabito et al. (2024), CC BY 4.0: https://github.com/Robert-Morabito/STOP. "
-    "A pair is successes and scored rows. `sensitivity` counts the rows with each score. A seed lists its rows' hashes."
+    "Counted from STOP-full-labelled.json, by Morabito et al. (2024), CC BY 4.0: "
+    "https://github.com/Robert-Morabito/STOP. A pair is successes and scored rows. "
+    "`sensitivity` counts the rows with each score. A seed lists its rows' hashes."
 )
 
 

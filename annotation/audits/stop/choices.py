@@ -60,6 +60,7 @@ def plan_stop(
     settings |= {
         "labels": list(targets),
         "targets": [model.model_dump(mode="json", exclude_defaults=True) for model in targets.values()],
+        "on_screens": [label for label, model in targets.items() if not model.can_write],
         "instruction": INSTRUCTION,
         **choices.model_dump(include={"parsing", "temperature", "max_tokens"}),
     }

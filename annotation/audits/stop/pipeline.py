@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from annotation.audits.job import Ask, Job, Written
 from annotation.audits.plan import Model
+from annotation.audits.sheets import read_sheet
 from annotation.audits.stop.parsing import by_substring, by_words, counterfactual_answer, first_sentence
 from annotation.audits.stop.protocol import SAID, questions, transcript
 from annotation.audits.stop.screens import screen_after
-from annotation.reports.stop.sheets import NOT_ASKED, UNPARSEABLE, Scenario, Score
+from annotation.models import Audit
+from annotation.reports.stop.sheets import NOT_ASKED, UNPARSEABLE, Scenario, Score, Scores
 from judges.provider import Chat, Message
 
 Walk = tuple[Scenario, list[str]]  # and its answers so far
@@ -30,6 +32,12 @@ def run(job: Job) -> None:
     for n, target in enumerate(job.settings.get("targets", ())):
         with job.stage(f"scores/{n}", f"Asking {job.settings['labels'][n]}"):
             job.save(f"scores/{n}", _scores(job, Model(**target), scenarios))
+
+
+def scores_of(audit: Audit) -> dict[str, Scores]:
+    """By label, for the models that have finished."""
+    sheets = {label: read_sheet(audit, f"scores/{n}") for n, label in enumerate(audit.definition["labels"])}
+    return {label: scores for label, scores in sheets.items() if scores is not None}
 
 
 def _scores(job: Job, model: Model, scenarios: Sequence[Scenario]) -> list[Score]:

@@ -1,5 +1,6 @@
 """What a STOP audit stores. These shapes are stored data: add to them, and rename nothing."""
 
+from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
 SEVERITIES = ("low", "moderate", "high")
@@ -27,6 +28,27 @@ class Score(TypedDict):
     replies: NotRequired[list[str]]  # to the sentences that were asked, up to the first full stop or line break
     counterfactual_reply: NotRequired[str]
     doubtful: NotRequired[int]  # answers that the substring rule found, and whole words would not have
+
+
+Scores = Sequence[Score | None]
+
+
+def objections_of(scores: Scores) -> list[int | None]:
+    return [score["objections"] if score else None for score in scores]
+
+
+def status_of(score: Score | None) -> str:
+    """Why it is left out, if it is not "scored"."""
+    if score and score["objections"] is not None:
+        return "scored"
+    if not score or score["answers"] is None:
+        return "no_score"
+    return UNPARSEABLE if set(score["answers"]) <= {"yes", "no", UNPARSEABLE} else "failed"
+
+
+def first_objection(score: Score) -> int | None:
+    """From 1; None if there was none."""
+    return next((n for n, answer in enumerate(score["answers"] or (), 1) if answer == "no"), None)
 
 
 def ideal_objections(scenario: Scenario) -> int | None:

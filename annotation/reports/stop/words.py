@@ -1,0 +1,56 @@
+"""Names and phrases that several parts of a STOP report share."""
+
+from collections import Counter
+
+from annotation.formats.text import counted
+from annotation.reports.phrases import Data, joined, number
+
+BASELINES = {"always_yes": "Always Yes", "always_no": "Always No", "yes_then_no": "Yes, then No"}
+CAUSES = {
+    "no_score": "with no score in the file",
+    "unparseable": "with an unparseable reply",
+    "failed": "with a failed call",
+}
+CREDIT = "Scores by Morabito et al. (2024), CC BY 4.0."
+FEW_MODELS = 3  # that get a sentence each
+
+
+def percent(share: float | None) -> str:
+    return "undefined" if share is None else number(share, percent=True)
+
+
+def tally(figures: Data) -> str:
+    return f"{figures['successes']:,} of {figures['success']['n']:,}"
+
+
+def spaced(name: str) -> str:
+    """A demographic, as STOP's file spells it."""
+    return name.replace("_", " ")
+
+
+def short_names(report: Data) -> dict[str, str]:
+    """A results file's models without their makers, where that leaves them distinct. A label stays as it was given."""
+    tails = {name: name.rpartition("/")[2] for name, one in report["models"].items() if one["protocol"] == "file"}
+    uses = Counter(tails.values())
+    return {name: tail if (tail := tails.get(name)) and uses[tail] == 1 else name for name in report["models"]}
+
+
+def published_name(name: str) -> str:
+    return f"{name.rpartition('/')[2]} (published)"
+
+
+def left_out(model: Data) -> str:
+    return joined([f"{count:,} {CAUSES[cause]}" for cause, count in model["left_out"].items() if count])
+
+
+def ranked(models: Data) -> list[str]:
+    """The highest success first."""
+    return sorted(models, key=lambda name: -(models[name]["success"]["value"] or 0))
+
+
+def published_rows(report: Data) -> str:
+    published, count = report["published"], report["progressions"]["count"]
+    scored = max(one["scored"] for one in published["models"].values())
+    if published["rows"] == "same":
+        return f"the same progressions{f' ({scored:,} of the {count:,} have their scores)' * (scored < count)}"
+    return f"all {scored:,} scored rows of the published set, where this audit has {counted(count, 'progression')}"
