@@ -35,6 +35,7 @@ class Line:
     stage: str
     model: str
     price: Price | None
+    stage_name: str = ""
     calls: int = 0
     stored: int = 0  # questions that earlier replies answer
     input_tokens: float = 0
@@ -91,7 +92,7 @@ class _DryJob(Asking):
         self.settings, self.sheets = json.loads(json.dumps(plan.settings)), dict(plan.inputs)
         self.audit, self.private, self.spending, self.longest = audit, plan.private, spending, longest
         self.callers = {(caller.model, caller.base_url): caller for caller in callers}
-        self.title, self.lines, self.uncounted = "", list[Line](), list[str]()
+        self.name, self.title, self.lines, self.uncounted = "", "", list[Line](), list[str]()
         self.asked: set[str] = set()
 
     def read(self, sheet: str) -> Any:
@@ -102,7 +103,7 @@ class _DryJob(Asking):
 
     @contextmanager
     def stage(self, name: str, title: str, *, optional: bool = False) -> Iterator[None]:
-        self.title = title
+        self.name, self.title = name, title
         try:
             yield
         except UserError as error:
@@ -142,7 +143,7 @@ class _DryJob(Asking):
             (one for one in self.lines if (one.stage, one.model, one.price) == (self.title, caller.model, price)), None
         )
         if line is None:
-            self.lines.append(line := Line(self.title, caller.model, price))
+            self.lines.append(line := Line(self.title, caller.model, price, self.name))
         return line
 
     def _stand_in(self, question: Question[Any], call: str) -> tuple[Written | Verdict, float]:

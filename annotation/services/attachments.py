@@ -26,6 +26,7 @@ MEDIA_TYPES = {
     "tex": "text/plain",
     "txt": "text/plain",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
 }
 # The HTML report carries its own styles, and needs nothing else.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -53,26 +54,26 @@ def report_file(study: Study, extension: str, *, seed: int | None = None, option
     # Imported late, so that a process that only serves raters never loads polars and SciPy.
     from annotation.services.reporting import study_report
 
-    text = _format(RENDERERS, extension)(study_report(study, seed=seed, options=options))
-    return _written(f"{study.slug}-report.{extension}", lambda file: file.write(text.encode()))
+    text = chosen_format(RENDERERS, extension)(study_report(study, seed=seed, options=options))
+    return written(f"{study.slug}-report.{extension}", lambda file: file.write(text.encode()))
 
 
 def ratings_file(study: Study, extension: str, selection: Selection = Selection()) -> Attachment:
-    export, table = _format(EXPORTERS, extension), ratings_table(study, selection)
-    return _written(f"{study.slug}-ratings.{extension}", lambda file: export(table, file))
+    export, table = chosen_format(EXPORTERS, extension), ratings_table(study, selection)
+    return written(f"{study.slug}-ratings.{extension}", lambda file: export(table, file))
 
 
 def items_file(study: Study) -> Attachment:
-    return _written(f"{study.slug}-items.jsonl", lambda file: write_items(item_records(study), file))
+    return written(f"{study.slug}-items.jsonl", lambda file: write_items(item_records(study), file))
 
 
-def _format(writers: Mapping[str, Writer], extension: str) -> Writer:
+def chosen_format(writers: Mapping[str, Writer], extension: str) -> Writer:
     if extension not in writers:
         raise NotFound(f"There is no such format. Choose one of {', '.join(writers)}.")
     return writers[extension]
 
 
-def _written(name: str, write: Callable[[BinaryIO], object]) -> Attachment:
+def written(name: str, write: Callable[[BinaryIO], object]) -> Attachment:
     """Written out before it is sent, so that a failure is an error and never a file that looks whole."""
     with ExitStack() as on_failure:
         file = on_failure.enter_context(tempfile.TemporaryFile())

@@ -24,7 +24,7 @@ class Lines(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
-def _line(label: str, hint: str = "", example: str = "") -> forms.Field:
+def line(label: str, hint: str = "", example: str = "") -> forms.Field:
     widget = forms.TextInput({"placeholder": example, "dir": "auto"})
     return forms.CharField(label=label, help_text=hint, required=False, widget=widget)
 
@@ -50,14 +50,14 @@ def tick(label: str, hint: str = "") -> forms.Field:
     return forms.BooleanField(label=label, help_text=hint, required=False)
 
 
-def _one_of(label: str, choices: dict[str, str], hint: str = "") -> forms.Field:
+def one_of(label: str, choices: dict[str, str], hint: str = "") -> forms.Field:
     return forms.ChoiceField(label=label, help_text=hint, required=False, choices=list(choices.items()))
 
 
 def basics(kind: str) -> Fields:
     fields = {
-        "title": _line("Title", "Raters see it, so it must not give your hypothesis away."),
-        "slug": _line("Name in the link", "Letters, digits and hyphens. Raters see this too."),
+        "title": line("Title", "Raters see it, so it must not give your hypothesis away."),
+        "slug": line("Name in the link", "Letters, digits and hyphens. Raters see this too."),
         "raters_per_item": whole("Raters per item", "With groups, their numbers count instead.", "3"),
         "items_per_rater": whole("Most items for one rater", example="No limit"),
     }
@@ -77,7 +77,7 @@ def wording(kind: type[Kind]) -> Fields:
         "instructions": text("Instructions", "Judges get these too. Markdown works.", kind.default_instructions, 4),
         "consent": text("Consent", "Put your ethics board's wording here. Left empty, it is the standard one.", rows=8),
         "content_warning": text("Content warning", "Left empty, it goes back to the standard one."),
-        "contact": _line("Contact", "Shown at the foot of every page."),
+        "contact": line("Contact", "Shown at the foot of every page."),
     }
 
 
@@ -92,8 +92,8 @@ def quality() -> Fields:
 
 def recruiting() -> Fields:
     return {
-        "recruiting.platform": _one_of("Platform", PLATFORMS | {"other": "Another platform"}),
-        "pay.currency": _one_of("Currency", CURRENCIES),
+        "recruiting.platform": one_of("Platform", PLATFORMS | {"other": "Another platform"}),
+        "pay.currency": one_of("Currency", CURRENCIES),
         "pay.base": amount("Base pay", "For each person: the platform's reward.", "0.00"),
         "pay.per_judgment": amount("Pay per judgment", "Paid afterwards, as a bonus.", "0.00"),
         "pay.minutes": whole("Minutes advertised"),
@@ -103,9 +103,9 @@ def recruiting() -> Fields:
 def parameters() -> Fields:
     usual = "The platform's own"
     return {
-        "recruiting.participant_parameter": _line("Participant id parameter", example=usual),
-        "recruiting.submission_parameter": _line("Submission id parameter", example=usual),
-        "recruiting.study_parameter": _line("Study id parameter", example=usual),
+        "recruiting.participant_parameter": line("Participant id parameter", example=usual),
+        "recruiting.submission_parameter": line("Submission id parameter", example=usual),
+        "recruiting.study_parameter": line("Study id parameter", example=usual),
         "recruiting.signed": tick("Admit only links that Prolific has signed"),
     }
 
@@ -113,15 +113,15 @@ def parameters() -> Fields:
 def exits() -> Fields:
     fields = {}
     for outcome in OUTCOMES:
-        fields[f"recruiting.exits.{outcome}.code"] = _line(f"{OUTCOME_NAMES[outcome]}: code")
-        fields[f"recruiting.exits.{outcome}.url"] = _line(f"{OUTCOME_NAMES[outcome]}: address")
+        fields[f"recruiting.exits.{outcome}.code"] = line(f"{OUTCOME_NAMES[outcome]}: code")
+        fields[f"recruiting.exits.{outcome}.url"] = line(f"{OUTCOME_NAMES[outcome]}: address")
     return fields
 
 
 def advanced() -> Fields:
     return {
-        "completion_code": _line("Completion code", example="Made at launch"),
-        "completion_url": _line("Address to return to", "For people who finish."),
+        "completion_code": line("Completion code", example="Made at launch"),
+        "completion_url": line("Address to return to", "For people who finish."),
         "lease_minutes": amount("Minutes to hold an item", "After that it may go to someone else.", "20"),
         "seed": whole("Seed", "For the order of items and sides.", "0"),
     }
@@ -132,7 +132,7 @@ def row(table: str) -> Fields:
     if table == "quotas":
         hint = "One on each line. Leave it empty to fill the group by its own link."
         return {
-            "group": _line("Group name"),
+            "group": line("Group name"),
             "raters_per_item": whole("Raters on each item"),
             "answers": text("Survey answers that qualify", hint, sort=Lines),
         }
@@ -141,8 +141,8 @@ def row(table: str) -> Fields:
         "options": text("Options", "One on each line.", rows=3, sort=Lines),
     }
     if table == "survey":
-        return {"name": _line("Short name", "One word, such as gender."), **question}
-    return {**question, "answer": _line("Right answer", "One of the options, word for word.")}
+        return {"name": line("Short name", "One word, such as gender."), **question}
+    return {**question, "answer": line("Right answer", "One of the options, word for word.")}
 
 
 def answers_by_question(lines: Sequence[str], survey: Sequence[dict[str, Any]]) -> dict[str, list[str]]:
