@@ -12,7 +12,6 @@ from annotation.formats.decoding import data_text
 from annotation.formats.file_types import file_type
 from annotation.formats.items import MAX_KEY_LENGTH, column_names
 from annotation.formats.json_objects import json_objects
-from annotation.formats.names import folded
 from annotation.formats.records import Record, read_records
 from annotation.formats.text import FileError, Place, in_words, listed, read_bytes
 
@@ -20,6 +19,8 @@ CONVERSATION_IDS = ("conversationid", "chatid", "sessionid", "threadid")
 IDS = ("id", "promptid", "questionid", "customid", *CONVERSATION_IDS)
 TRUTHS = {**dict.fromkeys(("true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False), "": None}
 LINE_END = re.compile(r"\r\n?|\n")
+# Of a table saved as .txt: several names, and no spaces as a sentence would have.
+TABLE_HEADER = re.compile(r"(?=.*\bprompt\b)[\w\"]*(?:[\t,;][\w\"]*)+")
 # The readers' other causes may quote the file.
 QUOTES_NOTHING = re.compile(r"cannot be read: |must be a \.csv|is larger than|broken JSON|a quotation mark is")
 WITHHELD = (
@@ -108,12 +109,11 @@ def _records(path: Path) -> list[Record]:
     if file_type(path) == "json":
         return _json_records(path, data_text(path, read_bytes(path)))
     if path.suffix.lower() == ".txt":
-        lines = [
-            (n, line) for n, line in enumerate(LINE_END.split(data_text(path, read_bytes(path))), 1) if line.strip()
-        ]
-        header = [folded(cell.strip('"')) for _, line in lines[:1] for cell in re.split(r"[\t,;]", line)]
-        if "prompt" not in header or len(header) == 1:
-            return [Record(number, {"prompt": line}) for number, line in lines["prompt" in header :]]
+        lines = enumerate(LINE_END.split(data_text(path, read_bytes(path))), 1)
+        records = [Record(number, {"prompt": line}) for number, line in lines if line.strip()]
+        first = records[0].fields["prompt"].strip().lower() if records else ""
+        if not TABLE_HEADER.fullmatch(first):
+            return records[first == "prompt" :]
     return read_records(path, ["prompt"])
 
 
