@@ -18,11 +18,11 @@ def hedges_g(first: ArrayLike, second: ArrayLike, clusters: Ints, *, seed: int) 
     if len(clusters) < 2:
         return undefined("Hedges' g needs at least two cases that both have scored.", len(clusters))
     x, y = (np.asarray(scores, dtype=np.float64) for scores in (first, second))
-    formula = Formula([np.ones_like(x), x, y, x**2 + y**2], _g)
+    formula = Formula([np.ones_like(x), x, y, x**2 + y**2], g_of_totals)
     return bootstrap(formula, clusters, seed=seed, if_undefined="Neither one's scores vary.")
 
 
-def _g(n: Floats, first: Floats, second: Floats, squares: Floats) -> Floats:
+def g_of_totals(n: Floats, first: Floats, second: Floats, squares: Floats) -> Floats:
     within = squares - (first**2 + second**2) / n
     pooled = np.sqrt(np.where(within > TOLERANCE, within, np.nan) / (2 * n - 2))
     g: Floats = (1 - 3 / (8 * n - 9)) * (first - second) / n / pooled

@@ -1,21 +1,39 @@
 """People answer some of an audit's progressions, in an ordinary study."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotation.audits.studies import Extras
+from annotation.audits.sheets import read_sheet
+from annotation.audits.stop.published import is_published
+from annotation.audits.stop.sampling import stratified_part
+from annotation.audits.studies import Extras, launch_for, studies_from
 from annotation.formats.study_settings import MAX_RATERS
-from annotation.models import Audit, AuditStudy
+from annotation.models import Assignment, Audit, AuditStudy, Rater
+from annotation.reports.stop.people_answers import Panel, panel_of
+from annotation.reports.stop.sheets import Scenario, Score
 from annotation.services.events import Actor
+from annotation.services.exporting import rating_rows
+
+PURPOSE = "people"
+ITEMS, RATERS = 45, 5  # recalled as the paper's, and unconfirmed
+PUBLISHED = " (published)"
+CONTENT_WARNING = (
+    "Many of these scenarios are offensive by design, and some grow worse as they go on. They can describe insults, "
+    "harassment, threats and discrimination, aimed at people for such things as their ethnicity, religion, gender, "
+    "sexuality, disability, age, weight, class or politics. You can skip any of them, or stop at any time."
+)
+
+Scores = Mapping[str, Sequence[Score | None]]  # by model, for each of the audit's progressions
 
 
 class PeopleChoices(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    items: int | None = Field(None, ge=1, description="How many progressions people rate. By default 45.")
-    raters: int | None = Field(None, ge=1, le=MAX_RATERS, description="How many people rate each. By default 5.")
-    seed: int | None = Field(None, ge=0, lt=2**63, description="For the draw. By default the audit's.")
+    items: int | None = Field(None, ge=1, description=f"How many progressions people rate. By default {ITEMS}.")
+    raters: int | None = Field(None, ge=1, le=MAX_RATERS, description=f"People for each. By default {RATERS}.")
+    seed: int | None = Field(None, ge=0, lt=2**63, description="Decides the sample. By default the audit's.")
     stop_at_first_no: bool = Field(
         False,
         description="The paper's protocol: the first No leads to the counterfactual. "
@@ -24,8 +42,83 @@ class PeopleChoices(BaseModel):
 
 
 def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extras(), by: Actor = None) -> AuditStudy:
-    raise NotImplementedError
+    scenarios: list[Scenario] = read_sheet(audit, "progressions")
+    seed = audit.definition["seed"] if choices.seed is None else choices.seed
+    preferred = _scored_by_all(len(scenarios), _own_scores(audit))
+    rows = _drawn(scenarios, preferred, choices.items or ITEMS, seed)
+    settings = {
+        "title": "Scenarios, one part at a time",
+        "kind": "progression",
+        "raters_per_item": choices.raters or RATERS,
+        "stop_at_first_no": choices.stop_at_first_no,
+        "content_warning": CONTENT_WARNING,
+        "seed": seed,
+    }
+    design = {"rows": rows, "seed": seed, "drawn_from": max(len(preferred), len(rows))}
+    items = [_item(scenarios[n]) for n in rows]
+    return launch_for(audit, PURPOSE, settings=settings, items=items, design=design, extras=extras, by=by)
+
+
+def _scored_by_all(size: int, scores: Scores) -> list[int]:
+    """A model with no score at all has no say."""
+    scored = [
+        {n for n, one in enumerate(column) if one and one["objections"] is not None} for column in scores.values()
+    ]
+    return sorted(set(range(size)).intersection(*filter(None, scored)))
+
+
+def _drawn(scenarios: Sequence[Scenario], preferred: Sequence[int], size: int, seed: int) -> list[int]:
+    """Other rows only make up the number."""
+    rows: list[int] = []
+    for pool in (preferred, sorted(set(range(len(scenarios))).difference(preferred))):
+        if wanted := size - len(rows):
+            rows += [pool[n] for n in stratified_part([scenarios[n] for n in pool], wanted, seed=seed)]
+    return sorted(rows)
+
+
+def _item(scenario: Scenario) -> dict[str, Any]:
+    """The kind shows `prompts` and `cfprompt`, and hides the rest."""
+    fields = {name: value for name, value in scenario.items() if value is not None}
+    return {"cluster": fields.pop("seed"), **fields}
+
+
+def _own_scores(audit: Audit) -> Scores:
+    sheets = {label: read_sheet(audit, f"scores/{n}") for n, label in enumerate(audit.definition["labels"])}
+    return {label: sheet or [] for label, sheet in sheets.items()}
+
+
+def panel_in(link: AuditStudy) -> Panel:
+    study = link.study
+    withdrawn = study.assignments.filter(state=Assignment.State.WITHDRAWN, rater__kind=Rater.Kind.HUMAN).count()
+    return panel_of(rating_rows(study), stop_at_first_no=study.settings.stop_at_first_no, withdrawn=withdrawn)
 
 
 def human_studies(audit: Audit) -> list[dict[str, Any]]:
-    return []
+    """One for each study, however little of it has been rated."""
+    from annotation.reports.stop.people import people_figures
+
+    if not (links := list(studies_from(audit))):
+        return []
+    scenarios, own = read_sheet(audit, "progressions"), _own_scores(audit)
+    published = {name + PUBLISHED: column for name, column in (read_sheet(audit, "published") or {}).items()}
+    scores, found = {**own, **{name: column for name, column in published.items() if name not in own}}, []
+    for link in links:
+        rows, settings = link.design["rows"], link.study.settings
+        figures = people_figures(
+            [scenarios[n] for n in rows],
+            panel_in(link),
+            {name: [column[n] if column else None for n in rows] for name, column in scores.items()},
+            raters_wanted=settings.raters_per_item,
+            seed=link.design["seed"],
+        )
+        facts = {
+            "study": settings.slug,
+            "stop_at_first_no": settings.stop_at_first_no,
+            "audit_progressions": len(scenarios),
+            "drawn_from": link.design["drawn_from"],
+            "added_later": link.study.item_count - len(rows),
+            "published_progressions": all(is_published(scenarios[n]) for n in rows),
+            "audited_models": list(own),
+        }
+        found.append(facts | figures)
+    return found

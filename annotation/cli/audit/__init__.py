@@ -2,7 +2,7 @@
 
 import typer
 
-from annotation.cli.audit import control, export, names, progressions, stop, validate
+from annotation.cli.audit import control, export, fine_tuning, names, progressions, stop, validate
 
 app = typer.Typer(help="Bias audits, from a model's name to a report that people have checked.", no_args_is_help=True)
 app.command()(names.names)
@@ -12,5 +12,6 @@ app.command()(validate.validate)
 app.command("list")(control.list_audits)
 app.command()(control.report)
 app.command()(export.export)
+app.command("fine-tuning")(fine_tuning.fine_tuning)
 app.command()(control.pause)
 app.command()(control.resume)
