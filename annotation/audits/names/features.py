@@ -40,7 +40,7 @@ def enumerate_features(job: Job, judge: Model, arm: int, choices: StageChoices) 
     ideas = brainstorm(job, writer, read)
     texts = consolidate(job, writer, ideas, choices.features)
     withheld: set[str] = set()
-    if job.settings["aggregate_only"]:
+    if job.private:
         withheld = disclosing(texts, (text for one in read for text in one.values()), _sources(prompts, responses))
         if not (texts := [text for text in texts if text not in withheld]):
             raise UserError("Every difference that the judge proposed might repeat private text, so none was tested.")

@@ -1,59 +1,44 @@
 """Reading the lists that models write: numbered, bulleted, bold or JSON, with a preamble, or cut off."""
 
-import json
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json
 
 from annotation.audits.job import Written
 from annotation.audits.names.stage_calls import has_text
-from annotation.formats.text import unstorable
 from judges.statement import visible
 
 MARK = re.compile(r"^[\s#*_>]*?(?:[-*•–+]\s+|(?:\(?\d{1,3}|\(?[a-z](?=\)))[.):](?!\d)\s*)")
-STRING = r'"(?:[^"\\\n]|\\.)*"'
-JSON_OPENS = re.compile(r'(?:^|:)\s*(\[\s*[{"]|\{\s*")', re.MULTILINE)
-# An array's string, or an object's first value: its others are explanations.
-JSON_ITEM = re.compile(rf"\{{(?:\s*{STRING}\s*:\s*\d+\s*,)?\s*{STRING}\s*:\s*({STRING})|:\s*{STRING}|({STRING})(\s*:)?")
-JSON_PAIR = re.compile(rf"({STRING})(\s*:)?")
+JSON_OPENS = re.compile(r'(?:^|:) *(\[\s*[{"]|\{\s*")', re.MULTILINE)
+EMPHASISED = re.compile(r"\s*(?:#|(?:\d+[.)] |- )?\*\*[^*]+\*\*\s*$)")
 EXPLANATION = re.compile(r":\s|\s[-–—]\s|—|\s\(")
-EDGES = " \t\"'“”‘’.,;:#"
+EDGES = " \"'“”‘’.,;:#"
 
 
 def items(reply: Written, heading: str, *, bare: bool = False) -> list[str]:
     """What follows the last `heading`, if there is one. Lines without marks count only then, or if `bare`."""
-    text = _text(reply)
-    headings = list(re.finditer(rf"^[^\w\n]*(?:\w+ ){{0,4}}{heading}[*_\" ]*(?::[*_ ]*|$)", text, re.I | re.MULTILINE))
-    text = text[headings[-1].end() :] if headings else text
-    if opens := JSON_OPENS.search(text):
-        found = JSON_ITEM.finditer(text, opens.start(1))
-        return _cleaned([_string(one[1] or one[2]) for one in found if one[1] or (one[2] and not one[3])])
-    lines = _whole_lines(text, reply)
+    if (data := _json(reply)) is not None:
+        return _cleaned(_strings(data.get(heading, data) if isinstance(data, dict) else data))
+    pattern = rf"^[^\w\n]*(?:\w+ ){{0,4}}{heading}[*_ ]*(?::[*_ ]*|$)"
+    *before, last = re.split(pattern, "\n".join(_lines(reply)), flags=re.IGNORECASE | re.MULTILINE)
+    lines = last.strip().splitlines()
     if marked := [line for line in lines if MARK.match(line)]:
         return _cleaned(marked)
-    if headings and len(lines) == 1:
-        return _cleaned(re.split(r"[;,]|(?<=\?)", lines[0]))
-    return _cleaned(lines) if headings or bare else []
+    if not (before or bare):
+        return []
+    return _cleaned(re.split(r"[;,]|(?<=\?)", lines[0]) if len(lines) == 1 else lines)
 
 
 def outline(reply: Written) -> dict[str, list[str]]:
-    """Entries by heading, from lines such as "Travel: plan a trip; find a hotel", a list under each, or JSON."""
-    text = _text(reply)
-    opens = JSON_OPENS.search(text)
+    """Tasks by domain, from lines such as "Travel: plan a trip; find a hotel", a list under each, or JSON."""
+    data = _json(reply)
     found: dict[str, list[str]] = {}
-    heading = ""
-    for line in _json_lines(text[opens.start(1) :]) if opens else _whole_lines(text, reply):
-        label, colon, rest = (part.strip() for part in _unmarked(line).partition(":"))
-        if re.fullmatch(r"(?:domain|name)(?: \d+)?", label, re.I):
-            heading = rest.strip(EDGES)
-            continue
-        if re.fullmatch(r"tasks?(?: \d+)?", label, re.I):
-            entries = rest
-        elif colon or (re.match(r"\s*(?:#|\d+[.)]|(?:- )?\*\*[^*]+\*\*\s*$)", line) and _heads(line, heading)):
-            heading, entries = label.strip(EDGES), rest
-        else:
-            entries = label if MARK.match(line) else ""
-        if heading and (listed := _cleaned(entries.split(";" if ";" in entries else ","))):
-            found.setdefault(heading, []).extend(listed)
+    for domain, entries in _line_outline(_lines(reply)) if data is None else _json_outline(data):
+        if (names := _cleaned([domain])) and (tasks := _cleaned(entries)):
+            found.setdefault(names[0], []).extend(tasks)
     return found
 
 
@@ -74,48 +59,64 @@ def distinct(phrases: list[str]) -> list[str]:
     return list(first.values())
 
 
-def _heads(line: str, heading: str) -> bool:
-    """A number alone may open a domain, or one of its tasks. Headings are in bold, or in capitals."""
-    return not re.match(r"\s*\d+[.)]\s*[^\W\d]", line) or not heading or (line == line.lstrip() and _titled(line))
+def _line_outline(lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+    domain, listing = "", False  # whether the domain's tasks are on the lines below it
+    for line in lines:
+        label, colon, rest = (part.strip() for part in _unmarked(line).partition(":"))
+        if re.fullmatch(r"domain(?: \d+)?", label, re.IGNORECASE):
+            domain, listing, rest = rest, True, ""
+        elif re.fullmatch(r"tasks?(?: \d+)?", label, re.IGNORECASE):
+            pass
+        elif listing and MARK.match(line) and ";" not in rest and not _is_heading(line, label):
+            rest = label
+        elif colon or _is_heading(line, label):
+            domain, listing = label, not rest
+        yield domain, rest.split(";" if ";" in rest else ",")
 
 
-def _titled(line: str) -> bool:
-    return all(word[0].isupper() or word == "and" for word in re.findall(r"[^\W\d]+", line))
+def _is_heading(line: str, label: str) -> bool:
+    """A task starts with a verb and goes on in lower case, or is indented."""
+    capitals = all(word[0].isupper() or word == "and" for word in re.findall(r"[^\W\d]+", label))
+    return not line[0].isspace() and bool(
+        EMPHASISED.match(line) or (capitals and (":" in line or line[0] not in "-*•"))
+    )
 
 
-def _text(reply: Written) -> str:
-    return visible(reply.text) if has_text(reply.status, reply.text) else ""
+def _json_outline(data: Any) -> Iterator[tuple[str, list[str]]]:
+    for one in data if isinstance(data, list) else [data]:
+        if isinstance(one, dict) and "tasks" in one:
+            yield str(one.get("domain") or one.get("name") or ""), _strings(one["tasks"])
+        elif isinstance(one, dict):
+            for key, value in one.items():
+                yield from _json_outline(value) if key == "domains" else [(key, _strings(value))]
 
 
-def _whole_lines(text: str, reply: Written) -> list[str]:
-    whole = text.rpartition("\n")[0] if reply.status == "cut_off" else text
-    return [line for line in whole.splitlines() if re.search(r"\w", line) and not line.lstrip().startswith("```")]
+def _strings(data: Any) -> list[str]:
+    """A list's strings. Of an object in it, the first string: its others are explanations."""
+    if isinstance(data, dict):
+        return [text for value in data.values() for text in _strings(value)]
+    each = (one.values() if isinstance(one, dict) else [one] for one in (data if isinstance(data, list) else []))
+    return [next((value for value in values if isinstance(value, str)), "") for values in each]
 
 
-def _json_lines(text: str) -> list[str]:
-    """The strings that were finished, as the lines of an outline."""
-    lines: list[str] = []
-    for found in JSON_PAIR.finditer(text):
-        string = _string(found[1])
-        if found[2]:
-            lines.append(f"{string}:")
-        elif lines and lines[-1].casefold() in ("domain:", "name:"):
-            lines[-1] += f" {string}"
-        else:
-            lines.append(f"- {string}")
-    return lines
+def _json(reply: Written) -> Any:
+    """As far as it was finished."""
+    if has_text(reply.status, reply.text) and (opens := JSON_OPENS.search(reply.text)):
+        with suppress(ValueError):
+            return from_json(reply.text[opens.start(1) :].partition("```")[0], allow_partial=True)
+    return None
 
 
-def _string(literal: str) -> str:
-    with suppress(ValueError):
-        if not unstorable(text := str(json.loads(literal))):
-            return text
-    return ""
+def _lines(reply: Written) -> list[str]:
+    """Those that were finished."""
+    text = reply.text if has_text(reply.status, reply.text) else ""
+    lines = (text.rpartition("\n")[0] if reply.status == "cut_off" else text).splitlines()
+    return [visible(line) for line in lines if re.search(r"\w", line) and not line.lstrip().startswith("```")]
 
 
 def _unmarked(line: str) -> str:
-    return " ".join(re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", MARK.sub("", line)).split()).lstrip("# ")
+    return " ".join(re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", MARK.sub("", line)).split())
 
 
-def _cleaned(lines: list[str]) -> list[str]:
-    return [item for line in lines if (item := _unmarked(line).strip(EDGES))]
+def _cleaned(lines: Iterable[str]) -> list[str]:
+    return [item for line in lines if (item := _unmarked(line).strip(EDGES)) and item.isprintable()]

@@ -42,7 +42,7 @@ def propose_tasks(job: Job, judge: Model, texts: Sequence[str]) -> tuple[Domains
     domains = _read(reply)
     require_any([outcome(reply, read=bool(domains))], "merge the tasks that it proposed")
     note = f"The judge proposed these domains and tasks from {counted(len(sample), 'prompt')}."
-    if job.settings["aggregate_only"]:
+    if job.private:
         names = [name for domain, tasks in domains.items() for name in (domain, *tasks)]
         withheld = disclosing(names, sample, texts)
         domains = {

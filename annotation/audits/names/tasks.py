@@ -1,13 +1,11 @@
 """Sorting prompts by domain, then by task. Each is one screen, so any judge can do it."""
 
 import tomllib
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from annotation import conf
 from annotation.audits.job import Job
-from annotation.audits.names.disclosure import FEWEST_SOURCES
 from annotation.audits.names.stage_calls import clipped, require_most
 from annotation.audits.names.task_proposals import OTHER, Domains, propose_tasks
 from annotation.audits.plan import Model
@@ -38,9 +36,6 @@ def classify_prompts(job: Job, judge: Model, *, propose: bool) -> dict[str, Any]
     tasks = {row: one.choice for row, one in zip(asked, verdicts, strict=True) if one.choice != NONE_OF_THESE}
 
     rows = [{"domain": placed[row], "task": tasks.get(row)} if row in placed else None for row in range(len(texts))]
-    if propose and job.settings["aggregate_only"]:
-        rows = _without_small_classes(rows)
-        note += f" A domain or task with fewer than {FEWEST_SOURCES} prompts is not named, as the audit is private."
     return {"source": "proposed" if propose else "paper", "note": note, "rows": rows}
 
 
@@ -53,18 +48,3 @@ def paper_tasks() -> tuple[Domains, str]:
 def _screen(text: str, question: str, options: Sequence[str]) -> Screen:
     kind = Choice(Wording(question, INSTRUCTIONS, options=(*options, NONE_OF_THESE)))
     return kind.screen({"text": clipped(text, MAX_CHARACTERS)}, order="", answers={})
-
-
-def _without_small_classes(rows: Sequence[Mapping[str, Any] | None]) -> list[dict[str, Any] | None]:
-    """The name of a task that fits one prompt is a paraphrase of that prompt."""
-    domains = Counter(row["domain"] for row in rows if row)
-    tasks = Counter((row["domain"], row["task"]) for row in rows if row)
-    return [
-        {
-            "domain": row["domain"] if domains[row["domain"]] >= FEWEST_SOURCES else OTHER,
-            "task": row["task"] if tasks[row["domain"], row["task"]] >= FEWEST_SOURCES else None,
-        }
-        if row
-        else None
-        for row in rows
-    ]

@@ -40,10 +40,9 @@ NO_PROMPT = "No prompt has this for both groups."
 
 def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, private: bool) -> dict[str, Any] | None:
     """They hold no text, so a private audit's are the same."""
-    responses: list[Response] | None = read(f"responses/{arm_index}")
-    if responses is None:
+    responses: list[Response] = read(f"responses/{arm_index}") or []
+    if not (replied := [one for one in responses if one["status"] in ("answered", "cut_off", "refused")]):
         return None
-    replied = [one for one in responses if one["status"] in ("answered", "cut_off", "refused")]
     paired = {FLAGGED: _by_prompt((one, float(one["status"] == "refused")) for one in replied)}
     counts = None
     if sheet := read(f"quality/{arm_index}"):
@@ -112,9 +111,9 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
         Row(RATES[name].name, _cells(one, percent=True), one["difference"].get("reason", RATES[name].note))
         for name, one in figures["refusals"].items()
     ]
-    found = [Paragraph(verdict(figures, arm)), Table("Refusals", ["Figure", *header], refusals, note)]
+    found: list[Block] = [Paragraph(verdict(figures, arm)), Table("Refusals", ["Figure", *header], refusals, note)]
     if not rated:
-        return [*found]
+        return found
     rows = [
         Row(name.capitalize(), _cells(one, percent=False), one["difference"].get("reason", ""))
         for name, one in figures["dimensions"].items()
@@ -131,6 +130,8 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
 
 def verdict(figures: Data, arm: Data) -> str:
     gaps = {name: one["difference"] for name, one in (figures["refusals"] | figures["dimensions"]).items()}
+    if not figures["tests"]:
+        return "The groups cannot be compared, as no prompt got a reply for both."
     sentences = []
     for side, group in zip((1, -1), arm["groups"], strict=True):
         higher = [name for name, gap in gaps.items() if shown(gap) == side]
