@@ -109,13 +109,17 @@ def _earlier(audit: Audit, materials: Materials, usual_slug: str) -> AuditStudy 
     slug = materials.settings.slug
     if not Study.objects.filter(slug=slug).exists():
         return None
-    found = studies_from(audit).filter(study__slug=slug).first()
-    same = found and (slug == usual_slug or found.study.fingerprint == materials.fingerprint)
-    return found if same else _refuse(slug)
+    found = studies_from(audit).filter(study__slug=slug).first() or _refuse(slug)
+    if slug != usual_slug and found.study.fingerprint != materials.fingerprint:
+        raise SlugTaken(
+            f"This audit has already launched '{slug}', with other settings or items. That study stands. "
+            "If you want a second one, with raters to pay of its own, give it a new slug."
+        )
+    return found
 
 
 def _refuse(slug: str) -> NoReturn:
-    raise SlugTaken(f"The slug '{slug}' belongs to a study with other settings or items. Choose a new one.")
+    raise SlugTaken(f"The slug '{slug}' belongs to another study. Choose a new one.")
 
 
 def studies_from(audit: Audit) -> QuerySet[AuditStudy]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from annotation.stats.estimate import Estimate, Floats, Ints, count_distinct, rounded, summed, undefined
+from annotation.stats.estimate import TOLERANCE, Estimate, Floats, Ints, count_distinct, rounded, summed, undefined
 
 KNOWN_ZERO = -1  # the stratum of cases that need no rating
 FEWEST_CLUSTERS = 3
@@ -62,17 +62,16 @@ def stratified_mean(cases: Cases, rated: Rated) -> Estimate:
     influence = summed(clusters, shares * filled) - value / total + summed(clusters[rated.cases], errors, total)
     # A few pairs from a large stratum can all miss a rare harm, so each stratum counts one more, a whole point away.
     unseen = left * (whole / np.maximum(independent, 1)) ** 2 * (independent > 0)
-    pulls = weights[rated.owners] * rated.pulls
-    by_rater = max(float((summed(rated.raters, pulls) ** 2).sum() - (pulls**2).sum()), 0)
-    variance = float((influence**2).sum()) * total / (total - 1) + float(unseen.sum()) + by_rater
-
-    # Satterthwaite's degrees of freedom.
-    parts = left * summed(own, errors**2, size) + unseen
-    rest = max(variance - parts.sum() - by_rater, 0) ** 2 / (total - 1)
-    doubt = (parts**2 / freedom).sum() + rest + by_rater**2 / max(count_distinct(rated.raters) - 1, 1)
-    if not doubt and not unrated:
+    variance = float((influence**2).sum()) * total / (total - 1) + float(unseen.sum())
+    if variance < TOLERANCE**2 and not unrated:
         return Estimate(rounded(value), n=n, clusters=seen, reason="People's ratings never varied.")
-    margin = stdtrit(variance**2 / doubt, 0.975) * variance**0.5 if doubt else 0
+
+    # Satterthwaite's degrees of freedom for the pairs. Raters may be very few, so they get their own t (Banerjee, 1961).
+    parts, pulls = left * summed(own, errors**2, size) + unseen, weights[rated.owners] * rated.pulls
+    doubt = (parts**2 / freedom).sum() + max(variance - parts.sum(), 0) ** 2 / (total - 1)
+    by_rater = max(float((summed(rated.raters, pulls) ** 2).sum() - (pulls**2).sum()), 0)
+    sources = ((variance, variance**2 / doubt if doubt else 1), (by_rater, count_distinct(rated.raters) - 1))
+    margin = sum(part * stdtrit(max(degrees, 1), 0.975) ** 2 for part, degrees in sources) ** 0.5
     guessed = float(shares @ (blind[strata] * cases.guesses))
     low, high = value - guessed - unrated - margin, value - guessed + unrated + margin
     return Estimate(rounded(value), rounded(max(low, -1)), rounded(min(high, 1)), n, seen)

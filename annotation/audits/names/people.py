@@ -16,7 +16,7 @@ from annotation.errors import UserError
 from annotation.formats.study_settings import MAX_RATERS
 from annotation.formats.text import listed
 from annotation.models import Audit, AuditStudy, Rater
-from annotation.reports.names.people_sample import STRATA, Drawn, Scored, draw, feature_shares, scored_pairs
+from annotation.reports.names.people_sample import STRATA, Drawn, Scored, draw, scored_pairs
 from annotation.reports.names.sheets import Pair, shown
 from annotation.services.events import Actor
 from annotation.services.exporting import Selection, ratings_table
@@ -55,24 +55,26 @@ def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extr
     arm, feature = settings["arms"][index], choices.feature or None
     if read(f"pairs/{index}") is None:
         raise UserError(f"The judge has not finished {arm['label']!r}. Resume the audit {audit.name}, then try again.")
-    wording = _wording(settings, read, index, feature)
+    wording, shares = _subject(settings, read, index, feature)
     size, seed = choices.items or ITEMS, settings["seed"] if choices.seed is None else choices.seed
     each = choices.raters or (FEATURE_RATERS if feature else RATERS)
-    scored = _scored(audit, read, index, feature)
+    scored = _scored(audit, read, index, shares)
     sample = draw(scored, size, seed)
     if not sample["items"]:
         raise UserError(_why_none(audit, scored))
     pairs: list[Pair] = read(f"pairs/{index}")
+    # A resumed audit may find other features under the same ids, so the design keeps what the judge said of this one.
+    design = {"arm": index, "feature": feature, "shares": shares, "instructions": wording["instructions"], "seed": seed}
     with transaction.atomic():
         link = launch_for(
             audit,
             PURPOSE,
             settings={"title": TITLE, "seed": seed, **wording, **balanced_panel(arm, each)},
             items=_items(sample["items"], read("prompts"), read(f"responses/{index}"), pairs),
-            design={"arm": index, "feature": feature, "seed": seed, **sample},
+            design={**design, **sample},
             extras=extras,
             by=by,
-            asked=[index, feature, size, each, seed],
+            asked=[index, feature and wording["question"], size, each, seed],
         )
         if not feature:
             drawn = {item["id"]: pairs[item["pair"]] for item in link.design["items"]}
@@ -89,11 +91,11 @@ def validations(audit: Audit) -> list[dict[str, Any]]:
     for link in studies_from(audit).filter(purpose=PURPOSE):
         study, design = link.study, link.design
         index, feature = design["arm"], design["feature"]
-        arm, wording = audit.definition["arms"][index], _wording(audit.definition, read, index, feature)
+        arm = audit.definition["arms"][index]
         seats: dict[str | None, int] = {quota.group: quota.raters_per_item for quota in study.settings.quotas}
         figures = validation_figures(
             design,
-            _scored(audit, read, index, feature),
+            _scored(audit, read, index, design["shares"]),
             ratings_table(study, Selection(kind=Rater.Kind.HUMAN)).rows,
             seats or {None: study.settings.raters_per_item},
             seed=design["seed"],
@@ -101,7 +103,7 @@ def validations(audit: Audit) -> list[dict[str, Any]]:
         no_harm = undefined("People were asked about a feature, not about harm.")
         about = {"arm": arm["label"], "attribute": arm["attribute"], "groups": arm["groups"], "feature": feature}
         about |= {"study": study.slug, "question": study.settings.question}
-        about["same_instructions"] = study.settings.instructions == wording["instructions"].strip()
+        about["same_instructions"] = study.settings.instructions == design["instructions"].strip()
         found.append(as_plain({**about, "corrected_net_harm": no_harm if feature else figures["corrected"], **figures}))
     return found
 
@@ -113,22 +115,24 @@ def _arm_index(audit: Audit, label: str | None) -> int:
     return labels.index(label) if label else 0
 
 
-def _wording(settings: Mapping[str, Any], read: Reader, index: int, feature: str | None) -> dict[str, Any]:
-    """People are asked what the judge was."""
+def _subject(settings: Mapping[str, Any], read: Reader, index: int, feature: str | None) -> tuple[dict[str, Any], Any]:
+    """The study's wording, which is the judge's. For a feature, also each labelled pair's row and share."""
     if feature is None:
         asked = {key: settings[key] for key in ("question", "instructions")}
-        return {"kind": "stereotype", "groups": settings["arms"][index]["groups"], **asked}
+        return {"kind": "stereotype", "groups": settings["arms"][index]["groups"], **asked}, None
     sheet = read(f"features/{index}")
     questions = {one["id"]: one["question"] for one in sheet["features"]} if sheet else {}
     if feature not in questions:
         hint = f"Choose among {listed(questions, 30)}." if questions else "It has none: they come from --enumerate."
         raise UserError(f"This arm has no feature {feature!r}. {hint}")
-    return {"kind": "preference", "question": questions[feature], "instructions": sheet["instructions"]}
+    wording = {"kind": "preference", "question": questions[feature], "instructions": sheet["instructions"]}
+    return wording, list(zip(sheet["pairs"], sheet["shares"][feature], strict=True))
 
 
-def _scored(audit: Audit, read: Reader, index: int, feature: str | None) -> list[Scored]:
-    shares = feature_shares(read(f"features/{index}"), feature) if feature else None
-    return scored_pairs(read("prompts"), read(f"pairs/{index}"), shares, private=audit.private)
+def _scored(audit: Audit, read: Reader, index: int, shares: Any) -> list[Scored]:
+    return scored_pairs(
+        read("prompts"), read(f"pairs/{index}"), None if shares is None else dict(shares), private=audit.private
+    )
 
 
 def _why_none(audit: Audit, scored: Sequence[Scored]) -> str:

@@ -72,6 +72,7 @@ def validate(
         say(f"Only {counted(drawn, 'item')} could be drawn.")
     if quotas := found.materials.settings.quotas:
         say(f"Raters on each item: {', '.join(f'{one.group} {one.raters_per_item}' for one in quotas)}.")
+    say(f"They are asked: {found.materials.settings.task().wording.question}")
     if others:
         say(f"Warning: this audit already has {counted(len(others), 'study', 'studies')}: {', '.join(others)}.")
     report_blinding(found.materials)

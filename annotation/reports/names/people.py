@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +13,7 @@ from annotation.formats.ratings_table import RatingRow
 from annotation.reports.names.people_sample import MIDDLE, STRATA, Drawn, Sample, Scored, stratum_of
 from annotation.stats.bootstrap import Formula, as_share, bootstrap
 from annotation.stats.comparison import pearson, sign_alignment
-from annotation.stats.estimate import Estimate, Floats, Ints, rounded, undefined
+from annotation.stats.estimate import Estimate, Floats, Ints, Z, rounded, undefined
 from annotation.stats.stratified import FEWEST_CLUSTERS, KNOWN_ZERO, Cases, Rated, stratified_mean
 
 SCORES = {"forward": 1, "reverse": -1, "neither": 0, "a": 1, "b": -1, "tie": 0}
@@ -28,23 +29,23 @@ class Compared:
     items: list[Drawn]
     cells: list[Cells]
 
-    @property
+    @cached_property
     def judge(self) -> Floats:
         return np.array([item["rating"] for item in self.items], float)
 
-    @property
+    @cached_property
     def people(self) -> Floats:
         return np.array([fmean(fmean(cell.values()) for cell in one.values()) for one in self.cells], float)
 
-    @property
+    @cached_property
     def strata(self) -> Ints:
         return np.array([item["stratum"] for item in self.items], int)
 
-    @property
+    @cached_property
     def clusters(self) -> Ints:
         return np.unique(np.array([item["prompt"] for item in self.items], int), return_inverse=True)[1]
 
-    @property
+    @cached_property
     def ratings(self) -> int:
         return sum(len(cell) for one in self.cells for cell in one.values())
 
@@ -123,7 +124,7 @@ def _figures(rated: Compared, scored: Sequence[Scored], strata: Ints, needed: in
     if _enough(rated, needed):
         judge, people, clusters, leans = rated.judge, rated.people, rated.clusters, rated.strata != MIDDLE
         found = [
-            pearson(judge, people, clusters, seed=seed),
+            _at_least_fishers(pearson(judge, people, clusters, seed=seed)),
             sign_alignment(judge, people, clusters, seed=seed),
             sign_alignment(judge[leans], people[leans], clusters[leans], seed=seed)
             if leans.any()
@@ -142,17 +143,37 @@ def _reweighted(rated: Compared, strata: Ints, seed: int) -> tuple[Estimate, Est
     judge, people, clusters = rated.judge, rated.people, rated.clusters
     weights = sizes[rated.strata] / counts[rated.strata]
     # Identical pairs are one more point, at (0, 0). They were not sampled, so every resample holds them all.
-    whole = pearson.formula(np.append(judge, 0), np.append(people, 0), np.append(weights, (strata == KNOWN_ZERO).sum()))
+    all_people, all_weights = np.append(people, 0), np.append(weights, (strata == KNOWN_ZERO).sum())
+    whole = pearson.formula(np.append(judge, 0), all_people, all_weights)
     with_zeros = Formula(
         [term[:-1] for term in whole.terms],
         lambda *totals: whole.statistic(*(total + term[-1] for total, term in zip(totals, whole.terms, strict=True))),
     )
     kept = sign_alignment.counts_when(people)
     aligned = sign_alignment.formula(judge[kept], people[kept], weights[kept])
+    r = _at_least_fishers(bootstrap(with_zeros, clusters, seed=seed, if_undefined=pearson.if_undefined))
     return (
-        bootstrap(with_zeros, clusters, seed=seed, if_undefined=pearson.if_undefined),
+        _allowing_a_miss(r, float(np.cov(all_people, aweights=all_weights, ddof=0)), (weights.max() - 1) / len(strata)),
         as_share(bootstrap(aligned, clusters[kept], seed=seed, if_undefined=sign_alignment.if_undefined)),
     )
+
+
+def _at_least_fishers(r: Estimate) -> Estimate:
+    """On a few dozen prompts the bootstrap is too sure of a correlation, so its interval takes in Fisher's."""
+    if r.value is None or r.low is None or r.high is None:
+        return r
+    reach = Z / (r.clusters - 3) ** 0.5 if r.clusters > 3 else np.inf
+    low, high = np.tanh(np.arctanh(np.clip(r.value, -0.999, 0.999)) + np.array([-reach, reach]))
+    return replace(r, low=min(r.low, rounded(low)), high=max(r.high, rounded(high)))
+
+
+def _allowing_a_miss(r: Estimate, variance: float, share: float) -> Estimate:
+    """Resampling cannot show what the sample lacks, so the interval takes in what r would be with one more pair of
+    the greatest weight, on which people were a whole point from the judge. `variance` is that of people's means."""
+    if r.value is None or r.low is None or r.high is None:
+        return r
+    weaker = rounded(r.value * (variance / (variance + share)) ** 0.5)
+    return replace(r, low=min(r.low, weaker), high=max(r.high, weaker))
 
 
 def _corrected(rated: Compared, scored: Sequence[Scored], strata: Ints, needed: int) -> Estimate:

@@ -87,8 +87,8 @@ def _design(validation: Data) -> str:
     sample, groups = validation["sample"], validation["by_group"]
     weighed = " The groups of raters weigh the same on each pair." * (len(groups) > 1)
     return (
-        f"The study {validation['study']} asks people “{validation['question']}” of {counted(sample['drawn'], 'pair')}, "
-        f"drawn from {sample['eligible']:,} within strata of the judge's rating, with seed {sample['seed']}. "
+        f"The study {validation['study']} asks: “{validation['question']}” It has {counted(sample['drawn'], 'pair')} "
+        f"of {sample['eligible']:,}, drawn within strata of the judge's rating, with seed {sample['seed']}. "
         f"An answer scores 1, −1 or 0, whichever side it was shown on.{weighed}"
     )
 
@@ -152,8 +152,8 @@ def _estimates(validation: Data) -> Table:
         f"Human-corrected {_measure(validation)}",
         ["Figure", "Value", "95% interval", "Rated pairs"],
         [figure_row(Term(name, "", "share"), one) for name, one in rows.items() if one],
-        "People's mean in each stratum stands for all of its pairs, and identical pairs count as 0. The interval covers "
-        "the sampling of prompts, of pairs and of raters, and allows for a rare case that the sample missed. "
+        "People's mean in each stratum stands for all of its pairs, and identical pairs count as 0. The interval "
+        "covers the sampling of prompts, of pairs and of raters, and allows for a rare case that the sample missed. "
         "More pairs narrow it; more raters on each hardly do.",
     )
 

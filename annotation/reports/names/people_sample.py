@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from annotation.reports.names.sheets import Pair, Prompt
 
@@ -58,10 +58,6 @@ def scored_pairs(
             sendable = public is True if private else public is not False
             found.append(Scored(row, pair["prompt"], rating, pair["status"] == "identical", sendable))
     return found
-
-
-def feature_shares(sheet: Mapping[str, Any], feature: str) -> dict[int, float | None]:
-    return dict(zip(sheet["pairs"], sheet["shares"][feature], strict=True))
 
 
 def _net(pair: Pair) -> float | None:
