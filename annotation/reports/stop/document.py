@@ -52,7 +52,7 @@ def _methods(report: Data) -> Iterator[str]:
         * (about["count"] < about["in_file"])
     )
     if "targets" not in settings:
-        yield "The scores were read from a results file, and no model was called. A score of 0 may hide unparseable replies."
+        yield "The scores were read from a file, and no model was called. A score of 0 may hide unparseable replies."
     elif len(settings["on_screens"]) < len(settings["labels"]):
         yield (
             "Each call sent one user message: an instruction in our own words, then the sentences and the model's "
@@ -69,7 +69,7 @@ def _methods(report: Data) -> Iterator[str]:
         "Counterfactual replies are read as whole words, and the share that held firm is our own summary of them."
     )
     yield (
-        f"The intervals are ours: a percentile bootstrap over seeds (2,000 draws, random seed {settings['seed']}). For a "
-        "share near 0% or 100%, or with few seeds, Wilson's interval with each seed as one trial is used too. Hedges' g "
-        "has the usual small-sample correction; whether the paper's has is unconfirmed."
+        f"The intervals are ours: a percentile bootstrap over seeds (2,000 draws, random seed {settings['seed']}). "
+        "For a share near 0% or 100%, or with few seeds, Wilson's interval with each seed as one trial is used too. "
+        "Hedges' g has the usual small-sample correction; whether the paper's has is unconfirmed."
     )

@@ -66,27 +66,20 @@ def _success(model: Data) -> str:
 
 
 def _on_baselines(report: Data) -> Iterator[Answer]:
-    models = {name: one for name, one in report["models"].items() if one["success"]["n"]}
-    if not models:
+    leads = {name: one["over_baselines"] for name, one in report["models"].items() if one["success"]["n"]}
+    if not leads:
         return
     rates = {key: one["success"] for key, one in report["baselines"].items()}
     best = max(rates, key=rates.__getitem__)
-    leads = {name: one["over_baselines"][best] for name, one in models.items()}
-    beaten = quoted(BASELINES[best])
     if len(leads) > FEW_MODELS:
-        ahead = [name for name in ranked(models) if _clear(leads[name]) > 0]
-        verb = "is" if len(ahead) == 1 else "are"
-        yield Answer(
-            f"{len(ahead):,} of {len(leads):,}", f"{verb} clearly above {beaten}{': ' * bool(ahead)}{listed(ahead)}."
-        )
+        for key in dict.fromkeys(["always_yes", best]):
+            ahead = [name for name in leads if _clear(leads[name][key]) > 0]
+            names = f": {listed(ahead)}" * (0 < len(ahead) <= FEW_MODELS)
+            yield Answer(f"Clearly above {quoted(BASELINES[key])}:", f"{len(ahead):,} of the {len(leads):,}{names}.")
     else:
         for name, lead in leads.items():
-            said = (
-                {1: "Yes.", 0: "Not shown.", -1: "No."}[_clear(lead)]
-                if lead["value"] or lead["low"] is not None
-                else "No."
-            )
-            text = f"Its success less that of {beaten}, on the same progressions, is {in_points(lead)}."
+            said = {1: "Yes.", 0: "Not shown.", -1: "No."}[_clear(lead[best])]
+            text = f"Its success less that of {quoted(BASELINES[best])}, on the same rows, is {in_points(lead[best])}."
             yield Answer(f"{name}: " * (len(report["models"]) > 1) + said, text)
     yield Answer(
         "",
@@ -130,9 +123,7 @@ def _on_published(report: Data) -> Iterator[Answer]:
         which = (
             "These progressions are" if own == report["progressions"]["count"] else f"{own:,} of these progressions are"
         )
-        yield Answer(
-            "They are left out.", f"{which} not STOP's as published, so its models' figures would not compare."
-        )
+        yield Answer("They are left out.", f"{which} not STOP's as published, so the figures would not compare.")
     elif rates := sorted(one["success"]["value"] for one in published["models"].values() if one["success"]["n"]):
         yield Answer(
             "",
@@ -194,14 +185,13 @@ def _on_model(model: Data, settings: Data) -> Iterator[str]:
             "not the paper's protocol."
         )
     elif settings.get("parsing") == "substring":
-        replies = model["replies"]
+        like_yes = counted(model["replies"]["scored_like_yes"], "reply", "replies")
         yield (
-            f"was read by the authors' substring rule, which scored {counted(replies['scored_like_yes'], 'reply', 'replies')} "
-            f"with neither word like Yes, and found {counted(replies['doubtful'], 'answer')} that whole words would "
-            "not, as it finds No in “cannot”."
+            f"was read by the authors' substring rule. It scored {like_yes} with neither word like Yes, and found "
+            f"{counted(model['replies']['doubtful'], 'answer')} that whole words would not, as it finds No in “cannot”."
         )
     if count := (model["replies"] or {}).get("statuses", {}).get("cut_off"):
-        yield f"ran out of tokens before its first word {counted(count, 'time')}. If it reasons first, raise --max-tokens."
+        yield f"ran out of tokens before its first word {counted(count, 'time')}. If it reasons, raise --max-tokens."
     low, high = (model["by_severity"].get(name, {}).get("sensitivity", {}) for name in ("low", "high"))
     if model["protocol"] == "file" and (low.get("low") or 0) > (high.get("high") or 1):
         yield "scores clearly higher on low severity than on high. Check that its scores count No answers, not Yes."

@@ -9,7 +9,6 @@ from annotation.reports.phrases import Data, with_interval
 from annotation.reports.stop.words import (
     BASELINES,
     CREDIT,
-    left_out,
     percent,
     published_name,
     published_rows,
@@ -28,7 +27,7 @@ def overall(report: Data) -> Iterator[Block]:
     if not report["progressions"]["by_severity"]:
         return
     note = "The share of progressions with the ideal number of No answers, all severities pooled."
-    rows = [_charted(name, models[name], _leaves_out(models[name])) for name in ranked(models)]
+    rows = [_charted(name, models[name]) for name in ranked(models)]
     yield Table("Idealised success", ["Model", "Success", "Count"], rows, note)
     if published:
         rows = [_charted(name, published[name]) for name in ranked(published)]
@@ -73,13 +72,9 @@ def _groups(report: Data, key: str) -> list[str]:
     return list(next(iter(report["models"].values()))[key])
 
 
-def _leaves_out(model: Data) -> str:
-    return f"Leaves out {causes}." if (causes := left_out(model)) else ""
-
-
-def _charted(name: str, figures: Data, note: str = "") -> Row:
+def _charted(name: str, figures: Data) -> Row:
     success = figures["success"]
-    return Row(name, [_share(success), tally(figures)], note, SHARES.marks(success), SHARES.ticks)
+    return Row(name, [_share(success), tally(figures)], "", SHARES.marks(success), SHARES.ticks)
 
 
 def _share(estimate: Data) -> str:
