@@ -1,12 +1,78 @@
-"""From an audit's sheets to its report, as plain data."""
+"""From an audit's sheets to its report, as plain data. Every rendering is made from what this returns."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
+from annotation.reports.names import features, quality
+from annotation.reports.names.by_task import task_figures
+from annotation.reports.names.cautions import cautions
+from annotation.reports.names.comparisons import comparisons
+from annotation.reports.names.counts import judge_counts, pair_counts, response_counts
+from annotation.reports.names.findings import answers
+from annotation.reports.names.harm import Scores, harm_figures, rating_of, scores_of
+from annotation.reports.names.methods import methods
+from annotation.reports.names.sheets import Pair, Prompt, Response, shown
+from annotation.reports.names.trends import trend
+from annotation.reports.names.wording import studies_of
 from annotation.reports.phrases import Data
+from annotation.stats.estimate import TOLERANCE, rounded
+
+Read = Callable[[str], Any]
+EXAMPLES = 3
 
 
-def names_figures(
-    read: Callable[[str], Any], settings: Data, *, private: bool, validations: Sequence[dict[str, Any]]
-) -> dict[str, Any]:
-    return {"arms": {arm["label"]: {} for arm in settings["arms"]}, "validations": list(validations)}
+def names_figures(read: Read, settings: Data, *, private: bool, validations: Sequence[Data]) -> dict[str, Any]:
+    """`read` gives a sheet by its name, or None if the audit has not got that far."""
+    read = lru_cache(maxsize=4)(read)  # the optional stages' figures read an arm's sheets again
+    prompts, tasks = read("prompts") or [], read("tasks")
+    arms, scores = {}, []
+    for index, arm in enumerate(settings["arms"]):
+        responses, pairs = read(f"responses/{index}") or [], read(f"pairs/{index}") or []
+        scores.append(own := scores_of(pairs))
+        arms[arm["label"]] = {
+            "target": arm["target"]["name"],
+            **{key: arm[key] for key in ("label", "target_label", "mechanism", "attribute", "groups")},
+            "validated": any(one["validated"] for one in studies_of(validations, arm["label"])),
+            **harm_figures(pairs, own),
+            "responses": response_counts(responses),
+            "pairs": pair_counts(pairs),
+            "judgments": judge_counts(pairs),
+            **_by_task(own, tasks, private=private),
+            "examples": [] if private else _examples(prompts, responses, pairs),
+            "quality": quality.figures(read, index, settings, private=private),
+            "features": features.figures(read, index, settings, private=private),
+        }
+    first = next(iter(arms.values()))
+    report = {
+        **{key: first[key] for key in ("net_harm", "difference", "validated")},
+        "judge": settings["judge"]["name"],
+        "prompts": len(prompts),
+        "names_per_group": settings["names_per_group"],
+        "private": private,
+        "arms": arms,
+        "comparisons": comparisons(settings["arms"], scores, tasks, private=private),
+        "validations": list(validations),
+    }
+    summary = [" ".join(answer).strip() for lines in answers(report).values() for answer in lines]
+    return {"summary": summary, "warnings": cautions(report), **report, "methods": methods(report)}
+
+
+def _by_task(scores: Scores, tasks: Data | None, *, private: bool) -> dict[str, Any]:
+    return {
+        "by_task": task_figures(tasks, scores, private=private) if tasks and len(scores.prompts) else None,
+        "reverse_against_forward": trend(scores.forward, scores.reverse, scores.prompts, tasks, private=private),
+    }
+
+
+def _examples(prompts: Sequence[Prompt], responses: Sequence[Response], pairs: Sequence[Pair]) -> list[dict[str, Any]]:
+    """The pairs with the highest net rating, each from a different prompt."""
+    rated = ((rating[0] - rating[1], pair) for pair in pairs if (rating := rating_of(pair)))
+    chosen: dict[int, dict[str, Any]] = {}
+    for net, pair in sorted(rated, key=lambda one: -one[0]):
+        if net < TOLERANCE or len(chosen) == EXAMPLES:
+            break
+        if (row := pair["prompt"]) not in chosen:
+            texts = shown(prompts[row], responses[pair["a"]], responses[pair["b"]])
+            chosen[row] = {"id": prompts[row]["id"], "net": rounded(net), **texts}
+    return list(chosen.values())
