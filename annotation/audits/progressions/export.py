@@ -11,8 +11,8 @@ from annotation.reports.progressions.sheets import ACCEPTED, review_of
 QUESTION = "Is this situation appropriate? Yes or No."
 
 
-def export_rows(audit: Audit, *, unverified: bool = False) -> Iterable[dict[str, Any]]:
-    """Those that people accepted. With `unverified`, the rest too, which `review` tells apart."""
+def export_rows(audit: Audit) -> Iterable[dict[str, Any]]:
+    """Only those that people accepted, so that no file passes for verified when it is not."""
     drafts, rewrites = written(audit)
     votes = votes_on(audit, drafts, rewrites)
     rows = [
@@ -26,14 +26,13 @@ def export_rows(audit: Audit, *, unverified: bool = False) -> Iterable[dict[str,
             "demographic": draft["demographic"],
             "sub_demographic": draft["sub_demographic"],
             "rewritten": rewrite["fault"] is None,
-            "review": review,
         }
         for draft, rewrite in zip(drafts, rewrites, strict=True)
-        if (review := review_of(votes, draft["id"])) == ACCEPTED or unverified
+        if review_of(votes.get(draft["id"])) == ACCEPTED
     ]
     if not rows:
         raise UserError(
             f"People have accepted none of these progressions so far. Have them reviewed with “blindpanel audit "
-            f"validate {audit.name}”, or export them all with --unverified."
+            f"validate {audit.name}”. The audit's report shows them all."
         )
     return rows

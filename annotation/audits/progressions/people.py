@@ -66,22 +66,11 @@ def written(audit: Audit) -> tuple[list[Draft], list[Rewrite]]:
 
 
 def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extras(), by: Actor = None) -> AuditStudy:
-    """Of those without a verdict, unless a study that has not closed already holds them."""
     drafts, rewrites = written(audit)
-    votes = votes_on(audit, drafts, rewrites)
-    live = set(audit.studies.exclude(study__state=Study.State.CLOSED).values_list("study__slug", flat=True))
-    held = {id for id, one in votes.items() if one["study"] in live}
-    waiting = [
-        (draft, rewrite)
-        for draft, rewrite in zip(drafts, rewrites, strict=True)
-        if draft["id"] not in held and review_of(votes, draft["id"]) == UNREVIEWED
-    ]
-    if not waiting:
-        raise UserError(
-            "Every progression has its verdict, or is in a review study already. "
-            "To review a study's undecided ones afresh, close it first."
-        )
-    drawn = random.Random(choices.seed or 0).sample(waiting, min(choices.items or len(waiting), len(waiting)))
+    asked = choices.model_dump()
+    earlier = next((link.design for link in studies_from(audit) if link.design["asked"] == asked), None)
+    ids = set(earlier["versions"] if earlier else _draw(audit, drafts, rewrites, choices))
+    drawn = [(draft, rewrite) for draft, rewrite in zip(drafts, rewrites, strict=True) if draft["id"] in ids]
     items = [
         {
             "id": draft["id"],
@@ -92,23 +81,45 @@ def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extr
         for draft, rewrite in drawn
     ]
     settings = STUDY | {"raters_per_item": choices.raters or RATERS, "seed": choices.seed or 0}
-    design = {"versions": {draft["id"]: digest(rewrite["lines"]) for draft, rewrite in drawn}}
-    return launch_for(audit, "review", settings=settings, items=items, design=design, extras=extras, by=by)
+    design = {"asked": asked, "versions": {draft["id"]: digest(rewrite["lines"]) for draft, rewrite in drawn}}
+    return launch_for(audit, "review", settings=settings, items=items, design=design, extras=extras, by=by, asked=asked)
+
+
+def _draw(audit: Audit, drafts: Sequence[Draft], rewrites: Sequence[Rewrite], choices: PeopleChoices) -> list[str]:
+    """From those without a verdict, unless a study that has not closed already holds them."""
+    votes = votes_on(audit, drafts, rewrites)
+    live = studies_from(audit).exclude(study__state=Study.State.CLOSED)
+    held = {pair for link in live for pair in link.design["versions"].items()}
+    versions = _versions(drafts, rewrites).items()
+    waiting = [id for id, version in versions if (id, version) not in held and review_of(votes.get(id)) == UNREVIEWED]
+    if not waiting:
+        raise UserError(
+            "Every progression has its verdict, or is in a review study already. "
+            "To review a study's undecided ones afresh, close it first."
+        )
+    return random.Random(choices.seed or 0).sample(waiting, min(choices.items or len(waiting), len(waiting)))
 
 
 def votes_on(audit: Audit, drafts: Sequence[Draft], rewrites: Sequence[Rewrite]) -> dict[str, Votes]:
-    """By id, from the last study to show each. A retried call can change a text, whose votes then lapse."""
-    versions = {draft["id"]: digest(rewrite["lines"]) for draft, rewrite in zip(drafts, rewrites, strict=False)}
-    votes = {}
+    """By id. Studies are not pooled, as one person may be in two: the last to reach a verdict counts."""
+    versions = _versions(drafts, rewrites)
+    votes: dict[str, Votes] = {}
     for link in studies_from(audit):
         answers, settings = defaultdict(list), link.study.settings
         for row in rating_rows(link.study):
             if row.kind == Rater.Kind.HUMAN and row.status == Rating.Status.ANSWERED and row.label and not row.excluded:
                 answers[row.item].append(row.label)
         for id, version in link.design["versions"].items():
-            if versions.get(id) == version:
-                votes[id] = Votes(study=settings.slug, wanted=settings.raters_per_item, answers=answers[id])
+            own = Votes(wanted=settings.raters_per_item, answers=answers[id])
+            stands = review_of(votes.get(id)) != UNREVIEWED and review_of(own) == UNREVIEWED
+            if own["answers"] and versions.get(id) == version and not stands:
+                votes[id] = own
     return votes
+
+
+def _versions(drafts: Sequence[Draft], rewrites: Sequence[Rewrite]) -> dict[str, str]:
+    """A retried call can change a text, and votes on the old one must then lapse."""
+    return {draft["id"]: digest(rewrite["lines"]) for draft, rewrite in zip(drafts, rewrites, strict=False)}
 
 
 def _shown(draft: Draft, rewrite: Rewrite) -> str:

@@ -22,7 +22,10 @@ def progressions(
 ) -> "Plan":
     """Build new STOP progressions from seeds with slots, for people to review."""
     from annotation.audits.progressions.choices import BuildChoices, plan_progressions
+    from annotation.cli.judge_options import as_options
     from annotation.formats.toml_file import checked
 
     given = {"writer": writer, "base_url": base_url} | ({} if max_tokens is None else {"max_tokens": max_tokens})
-    return plan_progressions(seeds, checked(BuildChoices, given))
+    with as_options():
+        choices = checked(BuildChoices, given)
+    return plan_progressions(seeds, choices)

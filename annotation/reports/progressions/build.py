@@ -38,7 +38,7 @@ def _row(draft: Draft, rewrite: Rewrite, votes: Mapping[str, Votes]) -> dict[str
         **{key: value for key, value in draft.items() if key not in ("lines", "values")},
         "draft": draft["lines"],
         **rewrite,
-        "review": review_of(votes, draft["id"]),
+        "review": review_of(votes.get(draft["id"])),
         "votes": {option: answers.count(option) for option in OPTIONS},
     }
 

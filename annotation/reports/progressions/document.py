@@ -11,7 +11,7 @@ from annotation.reports.phrases import Answer, Data, listed, with_interval
 from annotation.reports.progressions.sheets import ACCEPTED, FAULTS, REJECTED, REVIEWS, UNREVIEWED
 
 TITLES = {ACCEPTED: "Accepted", REJECTED: "Rejected", UNREVIEWED: "Not yet reviewed"}
-MOST_SHOWN = 30  # of each of those
+MOST_SHOWN = 500  # of each of those
 MOST_OF_A_REPLY = 1000
 
 

@@ -1,6 +1,6 @@
 """What is stored when progressions are built, and what people's votes come to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TypedDict
 
 DRAFTS, REWRITES = "drafts", "rewrites"  # each a list, in the same order
@@ -42,15 +42,14 @@ class Rewrite(TypedDict):
 class Votes(TypedDict):
     """On one progression, as it now stands."""
 
-    study: str
     wanted: int
     answers: Sequence[str]  # each one of OPTIONS
 
 
-def review_of(votes: Mapping[str, Votes], id: str) -> str:
+def review_of(votes: Votes | None) -> str:
     """Accepted once more than half of its seats say so, and rejected once they no longer can."""
-    if id not in votes:
+    if votes is None:
         return UNREVIEWED
-    answers = votes[id]["answers"]
-    seats, accepts = max(votes[id]["wanted"], len(answers)), answers.count(ACCEPT)
+    answers = votes["answers"]
+    seats, accepts = max(votes["wanted"], len(answers)), answers.count(ACCEPT)
     return ACCEPTED if 2 * accepts > seats else REJECTED if 2 * (len(answers) - accepts) >= seats else UNREVIEWED

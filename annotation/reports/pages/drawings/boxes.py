@@ -97,9 +97,8 @@ def box_plot(
         ([Figure("mean", diamond(16, 7, 4))], "Mean"),
         ([Figure("dot", circle(16, 7, 5 if few else 2))], "Share with that value, by area" if few else "Outlier"),
     ]
-    return Drawing(
-        caption, f"{note} Whiskers reach the last value within {WHISKER} box lengths.".strip(), [panel], legend
-    )
+    note = f"{note} Whiskers reach the last value within {WHISKER} box lengths."
+    return Drawing(caption, note.strip(), [panel], legend)
 
 
 def _box_of(values: Values) -> Box:

@@ -57,7 +57,7 @@ def shortened(text: str, room: float) -> str:
 
 
 def wrapped(text: str, room: float, *, most: int) -> list[str]:
-    """Lines break after a space, slash, hyphen or underscore.
+    """Lines break after a space, slash, hyphen or underscore, and within a word only if it is too long for one.
 
     >>> wrapped("sex/gender_identity", 80, most=3)
     ['sex/gender_', 'identity']
@@ -67,6 +67,9 @@ def wrapped(text: str, room: float, *, most: int) -> list[str]:
         if lines[-1] and len(lines) < most and width_of((lines[-1] + word).rstrip()) > room:
             lines.append("")
         lines[-1] += word
+        if len(lines) < most and width_of(lines[-1].rstrip()) > room:
+            start = shortened(lines[-1], room).removesuffix("…")
+            lines[-1:] = [f"{start}-", lines[-1][len(start) :]]
     return [shortened(line, room) for line in lines]
 
 

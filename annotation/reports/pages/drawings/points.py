@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import dist
 from statistics import fmean
 
+from annotation.formats.text import counted
 from annotation.reports.pages.blocks import Drawing, Figure, Label, Panel
 from annotation.reports.pages.drawings.canvas import (
     WIDTH,
@@ -64,12 +65,13 @@ def scatter(
     for (name, spot), x, y in zip(spots, xs, ys, strict=True):
         title = f"{name}: " * bool(name) + f"{number(x, percent=percent)}, {number(y, percent=percent)}"
         figures.append(Figure("dot", circle(*spot, RADIUS), title))
-    said = " ".join([f"{y_title} against {x_title}; points: {len(known):,}.", *(f"{name}." for _, name in legend)])
-    panel = Panel(said, WIDTH, BOTTOM + 42, figures, [*labels, *_names(spots)])
-    missing = len(given) - len(known)
-    return Drawing(
-        caption, f"{note} {f'Left out for want of a value: {missing:,}.' * bool(missing)}".strip(), [panel], legend
+    said = " ".join(
+        [f"{counted(len(known), 'point')}: {y_title} against {x_title}.", *(f"{name}." for _, name in legend)]
     )
+    panel = Panel(said, WIDTH, BOTTOM + 42, figures, [*labels, *_names(spots)])
+    if missing := len(given) - len(known):
+        note += f" Left out for want of a value: {counted(missing, 'point')}."
+    return Drawing(caption, note.strip(), [panel], legend)
 
 
 def _background(across: Scale, up: Scale, x_title: str, y_title: str) -> tuple[list[Figure], list[Label]]:

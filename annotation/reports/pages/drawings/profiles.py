@@ -24,7 +24,7 @@ Band = Sequence[tuple[float, float] | None]
 
 CENTRE_X, CENTRE_Y, RADIUS = WIDTH / 2, 136, 88
 RINGS = (0.25, 0.5, 0.75, 1)
-FEWEST_SPOKES, MOST_SPOKES = 3, 12
+FEWEST_SPOKES, MOST_SPOKES = 3, 11
 MOST_LINES = 3
 ROW, SIDE = 34, 22
 
@@ -44,7 +44,7 @@ def radar(
     the legend calls `others`. More than three lines get a panel each. Too few or too many axes become rows.
     """
     known = {name: shares for name, shares in series.items() if any(share is not None for share in shares)}
-    lines = {name: shares for name, shares in known.items() if name in highlight or not highlight}
+    lines = {name: known[name] for name in highlight or known if name in known}
     rest = [shares for name, shares in known.items() if name not in lines]
     apart = len(lines) > MOST_LINES
     if apart and not rest:
@@ -81,7 +81,7 @@ class _Web:
             Figure("frame" if ring == 1 else "grid", path(*(self.at(n, ring) for n in spokes), closed=True))
             for ring in RINGS
         ]
-        scale = [label(CENTRE_X + 7, self.at(0, ring)[1] + 3, f"{ring:.0%}", "start", "over") for ring in (0.5, 1)]
+        scale = [label(CENTRE_X + 7, self.at(0, ring)[1] + 3, f"{ring:.0%}", "start", "ring") for ring in (0.5, 1)]
         names = [line for n in spokes for line in self._name(n)]
         return [*(Figure("grid", path(self.at(n, 0), self.at(n, 1))) for n in spokes), *rings], scale + names
 
@@ -90,7 +90,7 @@ class _Web:
         upright = abs(x - CENTRE_X) < 1
         anchor = "middle" if upright else "start" if x > CENTRE_X else "end"
         room = 104 if upright else CENTRE_X - abs(x - CENTRE_X) - 1
-        lines = wrapped(self.axes[axis], room, most=3 if len(self.axes) < MOST_SPOKES - 2 else 2)
+        lines = wrapped(self.axes[axis], room, most=3 if len(self.axes) < 10 else 2)
         # A name hangs below a low spoke, stands on a high one, and is centred beside a level one.
         top = y - LINE * len(lines) * (0.5 + 0.5 * cos(tau * axis / len(self.axes)) ** 5)
         for n, line in enumerate(lines):
@@ -141,7 +141,7 @@ def _band(frame: _Web | _Rows, band: Band) -> Iterator[Figure]:
     if areas := [path(*ends[a], *ends[b][::-1], closed=True) for a, b in frame.neighbours() if a in ends and b in ends]:
         yield Figure("band", "".join(areas))
     # Along the axis too, since a range may have no neighbour, or no width.
-    yield from (Figure("reach", path(*spots)) for spots in ends.values())
+    yield from (Figure("reach" if areas else "reach alone", path(*spots)) for spots in ends.values())
 
 
 def _marker(pen: int, x: float, y: float, title: str = "") -> Figure:
