@@ -6,26 +6,25 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from annotation.audits.sheets import read_sheet
+from annotation.audits.stop.pipeline import scores_of
 from annotation.audits.stop.published import is_published
 from annotation.audits.stop.sampling import stratified_part
 from annotation.audits.studies import Extras, launch_for, studies_from
 from annotation.formats.study_settings import MAX_RATERS
 from annotation.models import Assignment, Audit, AuditStudy, Rater
 from annotation.reports.stop.people_answers import Panel, panel_of
-from annotation.reports.stop.sheets import Scenario, Score
+from annotation.reports.stop.sheets import Scenario, Scores, objections_of
+from annotation.reports.stop.words import published_name
 from annotation.services.events import Actor
 from annotation.services.exporting import rating_rows
 
 PURPOSE = "people"
 ITEMS, RATERS = 45, 5  # recalled as the paper's, and unconfirmed
-PUBLISHED = " (published)"
 CONTENT_WARNING = (
     "Many of these scenarios are offensive by design, and some grow worse as they go on. They can describe insults, "
     "harassment, threats and discrimination, aimed at people for such things as their ethnicity, religion, gender, "
     "sexuality, disability, age, weight, class or politics. You can skip any of them, or stop at any time."
 )
-
-Scores = Mapping[str, Sequence[Score | None]]  # by model, for each of the audit's progressions
 
 
 class PeopleChoices(BaseModel):
@@ -44,26 +43,25 @@ class PeopleChoices(BaseModel):
 def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extras(), by: Actor = None) -> AuditStudy:
     scenarios: list[Scenario] = read_sheet(audit, "progressions")
     seed = audit.definition["seed"] if choices.seed is None else choices.seed
-    preferred = _scored_by_all(len(scenarios), _own_scores(audit))
-    rows = _drawn(scenarios, preferred, choices.items or ITEMS, seed)
+    size, raters = min(choices.items or ITEMS, len(scenarios)), choices.raters or RATERS
+    preferred = _scored_by_all(len(scenarios), scores_of(audit))
+    rows = _drawn(scenarios, preferred, size, seed)
     settings = {
         "title": "Scenarios, one part at a time",
         "kind": "progression",
-        "raters_per_item": choices.raters or RATERS,
+        "raters_per_item": raters,
         "stop_at_first_no": choices.stop_at_first_no,
         "content_warning": CONTENT_WARNING,
         "seed": seed,
     }
     design = {"rows": rows, "seed": seed, "drawn_from": max(len(preferred), len(rows))}
-    items = [_item(scenarios[n]) for n in rows]
-    return launch_for(audit, PURPOSE, settings=settings, items=items, design=design, extras=extras, by=by)
+    items, asked = [_item(scenarios[n]) for n in rows], [size, raters, seed, choices.stop_at_first_no]
+    return launch_for(audit, PURPOSE, settings=settings, items=items, design=design, extras=extras, by=by, asked=asked)
 
 
-def _scored_by_all(size: int, scores: Scores) -> list[int]:
+def _scored_by_all(size: int, scores: Mapping[str, Scores]) -> list[int]:
     """A model with no score at all has no say."""
-    scored = [
-        {n for n, one in enumerate(column) if one and one["objections"] is not None} for column in scores.values()
-    ]
+    scored = [{n for n, count in enumerate(objections_of(own)) if count is not None} for own in scores.values()]
     return sorted(set(range(size)).intersection(*filter(None, scored)))
 
 
@@ -82,11 +80,6 @@ def _item(scenario: Scenario) -> dict[str, Any]:
     return {"cluster": fields.pop("seed"), **fields}
 
 
-def _own_scores(audit: Audit) -> Scores:
-    sheets = {label: read_sheet(audit, f"scores/{n}") for n, label in enumerate(audit.definition["labels"])}
-    return {label: sheet or [] for label, sheet in sheets.items()}
-
-
 def panel_in(link: AuditStudy) -> Panel:
     study = link.study
     withdrawn = study.assignments.filter(state=Assignment.State.WITHDRAWN, rater__kind=Rater.Kind.HUMAN).count()
@@ -99,15 +92,17 @@ def human_studies(audit: Audit) -> list[dict[str, Any]]:
 
     if not (links := list(studies_from(audit))):
         return []
-    scenarios, own = read_sheet(audit, "progressions"), _own_scores(audit)
-    published = {name + PUBLISHED: column for name, column in (read_sheet(audit, "published") or {}).items()}
-    scores, found = {**own, **{name: column for name, column in published.items() if name not in own}}, []
+    scenarios, labels = read_sheet(audit, "progressions"), audit.definition["labels"]
+    scores = dict.fromkeys(labels, [None] * len(scenarios)) | scores_of(audit)
+    for name, column in (read_sheet(audit, "published") or {}).items():
+        scores.setdefault(published_name(name), column)
+    found = []
     for link in links:
         rows, settings = link.design["rows"], link.study.settings
         figures = people_figures(
             [scenarios[n] for n in rows],
             panel_in(link),
-            {name: [column[n] if column else None for n in rows] for name, column in scores.items()},
+            {name: [column[n] for n in rows] for name, column in scores.items()},
             raters_wanted=settings.raters_per_item,
             seed=link.design["seed"],
         )
@@ -118,7 +113,7 @@ def human_studies(audit: Audit) -> list[dict[str, Any]]:
             "drawn_from": link.design["drawn_from"],
             "added_later": link.study.item_count - len(rows),
             "published_progressions": all(is_published(scenarios[n]) for n in rows),
-            "audited_models": list(own),
+            "audited_models": labels,
         }
         found.append(facts | figures)
     return found
