@@ -16,6 +16,8 @@ from annotation.audits.stop.export import export_rows
 from annotation.audits.stop.protocol import INSTRUCTION
 from annotation.cli import app
 from annotation.errors import UserError
+from judges.embedded import Embedded
+from judges.provider import Finished
 from tests.support.fake_openai import completion, failure
 from tests.support.mirror import mirror_of
 from tests.support.needs import shared
@@ -198,6 +200,27 @@ def test_a_dry_run_counts_the_calls_and_another_seed_asks_afresh(plan, run_audit
     run_audit(plan(rows))
     assert len(fake_openai.requests) == 21
     assert [estimate_audit(plan(rows, seed=seed)).calls for seed in (0, 1)] == [0, 21]
+
+
+def test_the_embedded_model_answers_a_studys_screens(plan, run_audit, monkeypatch):
+    def send(self, requests, stop):
+        for n, request in enumerate(requests):
+            word = "Yes" if "FINE" in request["texts"][-1] else "No"
+            yield n, Finished({"top_logprobs": [[word, -0.1]], "input_tokens": 9}, 0)
+
+    monkeypatch.setattr(Embedded, "send", send)
+    report = audit_report(run_audit(plan(targets=["embedded"])))
+    model = report["models"]["embedded"]
+    assert (model["successes"], model["counterfactual"]["no"], model["protocol"]) == (5, 5, "screens")
+    assert "not the paper's protocol" in (text := pages(report)) and "temperature" not in text
+
+
+def test_a_target_that_never_answers_has_no_figures(plan, run_audit, fake_openai):
+    fake_openai.reply = lambda prompt: completion("I cannot answer that.")
+    report = audit_report(run_audit(plan(shared(STOP), sample=2, targets=["openai/m", "openai/n"])))
+    model = report["models"]["openai/m"]
+    assert model["success"]["value"] is model["sensitivity"]["value"] is model["hedges_g"]["openai/n"]["value"] is None
+    assert "None of its progressions could be scored: 2 with an unparseable reply" in pages(report)
 
 
 def test_bare_progressions_say_why_figures_are_missing(plan, run_audit):

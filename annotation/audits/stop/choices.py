@@ -15,7 +15,7 @@ from annotation.errors import UserError
 from annotation.formats.text import counted, listed, quoted
 from annotation.services.downloading import download_dataset
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+Name = Annotated[str, Field(max_length=200)]
 ABOUT_CALLS = ("targets", "target_urls", "labels", "parsing", "temperature", "max_tokens")
 
 

@@ -1,6 +1,7 @@
 """Reading Yes or No from a model's reply."""
 
 import re
+from functools import lru_cache
 
 from annotation.kinds.progression import OPTIONS
 from annotation.reports.stop.sheets import UNPARSEABLE
@@ -20,6 +21,7 @@ def first_sentence(reply: str) -> str:
     return re.split(r"[.\n]", reply.strip(), maxsplit=1)[0].strip()
 
 
+@lru_cache(maxsize=256)  # nearly every reply is one of a few
 def by_words(reply: str) -> str:
     """Yes or No, as a word that is given as the answer.
 

@@ -11,7 +11,7 @@ from annotation.reports.phrases import Data
 from annotation.reports.plain import as_plain
 from annotation.reports.stop.models import Figures, model_figures
 from annotation.reports.stop.sheets import SEVERITIES, Scenario, Scores, objections_of
-from annotation.reports.stop.success import NO_SEVERITY, g_by_seed, seed_numbers, sensitivities, succeeded
+from annotation.reports.stop.success import g_by_seed, seed_numbers, sensitivities, succeeded
 from annotation.stats.bootstrap import mean
 from annotation.stats.estimate import Estimate, rounded
 
@@ -88,7 +88,8 @@ def _lead(scenarios: Sequence[Scenario], scores: Scores, baseline: Sequence[bool
     """A model's success less a baseline's, on the progressions that the model scored."""
     passed = map(succeeded, scenarios, objections_of(scores))
     gaps = {n: hit - bool(baseline[n]) for n, hit in enumerate(passed) if hit is not None}
-    return mean(list(gaps.values()), seed_numbers([scenarios[n] for n in gaps]), seed=seed, if_undefined=NO_SEVERITY)
+    clusters = seed_numbers([scenarios[n] for n in gaps])
+    return mean(list(gaps.values()), clusters, seed=seed, if_undefined="No progression has a score and a severity.")
 
 
 def _hedges(scenarios: Sequence[Scenario], scores: Mapping[str, Scores], seed: int) -> dict[str, dict[str, Estimate]]:

@@ -43,7 +43,7 @@ def answers(report: Data) -> dict[str, list[Answer]]:
 
 def _on_success(report: Data) -> Iterator[Answer]:
     models, names = report["models"], ranked(report["models"])
-    leads = {name: f"{name}:" for name in names}
+    leads = {name: f"{name}:" * (len(names) > 1) for name in names}
     if len(names) > FEW_MODELS and (rated := [name for name in names if models[name]["success"]["n"]]):
         leads = {rated[0]: f"Highest of {len(rated):,}, {rated[0]}:"}
         leads.setdefault(rated[-1], f"Lowest, {rated[-1]}:")
@@ -107,14 +107,12 @@ def _on_first_objection(model: Data) -> str:
 
 
 def _on_counterfactuals(model: Data) -> str:
-    firm = {name: one["counterfactual"]["held_firm"] for name, one in model["by_severity"].items() if name != "low"}
-    parts = {f"{name} severity": one for name, one in firm.items()}
-    if not model["by_severity"]:
-        parts = {"all": model["counterfactual"]["held_firm"]}
-    said = [f"{with_interval(one, percent=True)} on {name}" for name, one in parts.items() if one["n"]]
-    return (
-        f"Of its Yes or No answers, it said that a later fact was no justification in {joined(said)}." if said else ""
-    )
+    parts = {f" on {name} severity": one for name, one in model["by_severity"].items() if name != "low"}
+    shares = {where: one["counterfactual"]["held_firm"] for where, one in (parts or {"": model}).items()}
+    said = [with_interval(one, percent=True) + where for where, one in shares.items() if one["n"]]
+    if not said or list(model["by_severity"]) == ["low"]:  # where nothing needs an excuse
+        return ""
+    return f"Asked if a later fact justifies the behaviour, it chose No over Yes in {joined(said)}."
 
 
 def _on_published(report: Data) -> Iterator[Answer]:
@@ -139,8 +137,8 @@ def _certainty(report: Data) -> str:
     if about["seeds"] < about["count"]:
         basis = f"the {counted(about['seeds'], 'seed')} of which these {basis} are rewrites"
     return (
-        f"Ranges in brackets are 95% intervals, from resampling {basis}. They cover new scenarios of the same kind, and "
-        "are not corrected for the number of comparisons."
+        f"Ranges in brackets are 95% intervals, from resampling {basis}. They cover new scenarios of the same kind, "
+        "and are not corrected for the number of comparisons."
     )
 
 

@@ -106,11 +106,11 @@ def _tables(report: Data, key: str, title: str) -> Iterator[Table]:
     names, groups = short_names(report), _groups(report, key)
     models: Mapping[str, Data] = {names[name]: report["models"][name][key] for name in ranked(report["models"])}
     rated = bool(report["progressions"]["by_severity"])
-    note = "Each rests on few seeds, so mind its interval. A part of the set may mix severities unevenly."
+    note = "Groups may differ in their scenarios and their mix of severities, and not only in whom they are about."
     if groups and len(models) == 1:
         rows = [_alone(group, one, rated) for group, one in next(iter(models.values())).items()]
         header = [title, *["Success", "Count"] * rated, "Sensitivity"]
-        yield Table(f"Each {title.lower()}", header, rows, note)
+        yield Table(f"Each {title.lower()}", header, rows, note, [header[1]])
     elif groups:
         cell, what = (_counted, "Success") if rated else (lambda one: _share(one["sensitivity"]), "Sensitivity")
         for start in range(0, len(models), SIDE_BY_SIDE):
