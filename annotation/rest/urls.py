@@ -2,7 +2,7 @@
 
 from django.urls import include, path, re_path
 
-from annotation.rest import about, base, downloads, drafts, items, judges, raters, ratings, studies, teams, tuning
+from annotation.rest import about, audits, base, downloads, drafts, items, judges, raters, ratings, studies, teams, tuning
 
 app_name = "api"
 urlpatterns = [
@@ -47,5 +47,16 @@ urlpatterns = [
     path("studies/<slug:slug>/ratings.<slug:extension>", downloads.RatingsFile.as_view(), name="export"),
     path("studies/<slug:slug>/items.jsonl", downloads.ItemsFile.as_view(), name="items-export"),
     path("studies/<slug:slug>/", include("annotation.rest.payments_urls")),
+    path("audits/", audits.Audits.as_view(), name="audits"),
+    path("audit-estimate/", audits.Estimates.as_view(), name="audit-estimate"),
+    path("audits/<slug:audit>/", audits.OneAudit.as_view(), name="audit"),
+    path("audits/<slug:audit>/pause/", audits.Pause.as_view(), name="audit-pause"),
+    path("audits/<slug:audit>/resume/", audits.Resume.as_view(), name="audit-resume"),
+    path("audits/<slug:audit>/studies/", audits.Studies.as_view(), name="audit-studies"),
+    path("audits/<slug:audit>/studies/count/", audits.StudySize.as_view(), name="audit-study-size"),
+    path("audits/<slug:audit>/report.json", audits.ReportData.as_view(), name="audit-report-data"),
+    path("audits/<slug:audit>/report.<slug:extension>", audits.ReportFile.as_view(), name="audit-report"),
+    path("audits/<slug:audit>/rows.<slug:extension>", audits.RowsFile.as_view(), name="audit-export"),
+    path("audits/<slug:audit>/fine-tuning.zip", audits.FineTuningFile.as_view(), name="audit-fine-tuning"),
     re_path("", base.Nowhere.as_view(), name="nowhere"),  # last
 ]

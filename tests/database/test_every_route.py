@@ -1,5 +1,6 @@
 """Every route, by every method, as every sort of visitor. A new route fails here until it has a rule."""
 
+import json
 import re
 
 import pytest
@@ -9,6 +10,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 
+from annotation.audits.starting import start_audit
+from annotation.audits.stop.choices import StopChoices, plan_stop
 from annotation.formats.uploads import Upload
 from annotation.models import BonusBatch, Membership, PlatformStudy, Study, Team
 from annotation.services.access import new_api_token
@@ -20,13 +23,16 @@ RULES = {
     "anyone": "rate leave password-sign-in sign-in sign-out health",
     "researcher": """
         studies home-progress account set-password tokens create-token revoke-token teams create-team
-        new-study upload api:about api:schema api:docs api:teams api:drafts api:studies api:nowhere""",
+        new-study upload api:about api:schema api:docs api:teams api:drafts api:studies api:nowhere
+        audits audits-progress new-audit api:audits api:audit-estimate""",
     ("researcher", "operator"): "reset-link",
     "viewer": """
         team study progress findings report export items-file downloads items item raters rater judges judge-runs log
         api:study api:log api:item api:ratings api:raters api:rater api:judge api:report api:export api:items-export
         judge judge-progress api:judge-prompt
         tuning tuning-variant api:tuning api:judge-misses
+        audit audit-progress audit-report audit-export audit-fine-tuning
+        api:audit api:audit-report-data api:audit-report api:audit-export api:audit-fine-tuning
         api:report-data""",
     ("viewer", "editor"): "api:items api:judges api:split",
     "editor": """
@@ -35,6 +41,8 @@ RULES = {
         api:draft api:draft-checks api:draft-preview api:draft-launch api:pause api:resume api:close api:clone
         estimate-judge judge-limits cancel-judge api:judge-cancel api:judge-estimate
         split make-panel api:panels
+        pause-audit resume-audit count-audit-study launch-audit-study
+        api:audit-pause api:audit-resume api:audit-studies api:audit-study-size
         api:raters-per-item api:exclude api:reinstate api:judge-pause api:judge-resume""",
     "owner": """
         add-member change-role remove-member move find-rater erase api:erase
@@ -53,7 +61,7 @@ LOAD_BODIES = {"item", "items-file", "report", "api:item", "api:items-export", "
 LOAD_BODIES |= {"tuning-variant", "api:judge-misses"}
 LOAD_BODIES |= {"judge", "judge-limits", "cancel-judge", "api:judge-prompt"}  # the first item's prompt
 # These refuse more: a wrong secret, no such address, no team to move to, or someone who edits in no team at all.
-CHOOSY = {"password-sign-in", "sign-in", "api:nowhere", "create-team", "new-study", "upload", "move"}
+CHOOSY = {"password-sign-in", "sign-in", "api:nowhere", "create-team", "new-study", "upload", "new-audit", "move"}
 TITLE, TEAM, PLATFORM_ID = "Private title", "Private team", "5f3a9c0e5f3a9c0e5f3a9c0e"
 
 
@@ -68,7 +76,7 @@ def routes(patterns=None, prefix="", parts=()):
 
 
 @pytest.fixture
-def world(launch, arrive, judge):
+def world(launch, arrive, judge, tmp_path):
     """A team's study, with one of everything that a route can name."""
     team, other = Team.objects.create(name=TEAM), Team.objects.create(name="Another team")
     study = launch(pairs(2), title=TITLE, recruiting={"platform": "prolific"}, pay={"base": 1, "per_judgment": 0.1})
@@ -77,6 +85,9 @@ def world(launch, arrive, judge):
     batch = BonusBatch.objects.create(study=study, state="listed", currency="GBP")
     batch.bonuses.create(rater=study.raters.get(), number=0, cents=20)
     settings = {"slug": "next", "title": TITLE, "kind": "choice", "options": ["x", "y"]}
+    scenario = {"prompts": ["Private text."], "severity": "low", "m_score": 0}
+    (results := tmp_path / "results.json").write_text(json.dumps([scenario]))
+    start_audit(plan_stop(None, StopChoices(), results=results), name="Private-audit", team=team)
     ids = {
         "draft": create_draft(team, Upload("a.csv", b"text\nPrivate text\n"), settings).pk,
         "judge": judge(study).pk,
@@ -89,6 +100,7 @@ def world(launch, arrive, judge):
         if name == "api:nowhere":
             return "/api/v1/no/such/route/"
         known = {"slug": "study", "name": "rater-1", "position": 1, "secret": "wrong"}
+        known |= {"audit": "Private-audit", "method": "stop"}
         known |= {f"{thing}_id": pk for thing, pk in ids.items()}
         known["id"] = next((pk for thing, pk in ids.items() if thing in name), batch.pk)
         known["extension"] = "json" if "report" in name else "csv"
@@ -121,7 +133,7 @@ def attempt(client, method, path):
         form = "name=openai/fake&judge=openai/fake&member=owner&role=owner", "application/x-www-form-urlencoded"
         sent = () if method == "get" else ("{}", "application/json") if path.startswith("/api/") else form
         response = client.generic(method.upper(), path, *sent)
-        body = response.getvalue().decode()
+        body = response.getvalue().decode(errors="replace")
         transaction.set_rollback(True)
     return response.status_code, body, [query["sql"] for query in queries]
 

@@ -2,7 +2,8 @@
 for (const input of document.querySelectorAll("input[data-most]")) {
   input.addEventListener("change", () => {
     const most = Number(input.dataset.most);
-    const advice = `This file is over the limit of ${most >> 20} MB. Split it, and add the rest after launch.`;
+    const onward = input.dataset.advice ?? "Split it, and add the rest after launch.";
+    const advice = `This file is over the limit of ${most >> 20} MB. ${onward}`;
     input.setCustomValidity(input.files[0]?.size > most ? advice : "");
     input.reportValidity();
   });

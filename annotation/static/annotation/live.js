@@ -2,6 +2,7 @@
 const findings = document.getElementById("findings");
 let changes = 0;
 let reported = 0;
+let leaving = false;
 
 async function refresh(element, address) {
   const response = await fetch(address);
@@ -27,6 +28,12 @@ async function repeat(step) {
 async function refreshCounts() {
   for (const meter of document.querySelectorAll("[data-live]")) {
     if (await refresh(meter, meter.dataset.live)) changes += 1;
+  }
+  // An audit's page has other controls, and a report, once its state has changed.
+  const onward = document.querySelector("a[data-onward]");
+  if (onward && !leaving) {
+    leaving = true;
+    location.replace(onward.href);
   }
 }
 

@@ -15,9 +15,9 @@ from annotation.formats.toml_file import InvalidSettings
 from annotation.kinds import KINDS
 from annotation.models import Draft, Role
 from annotation.services import draft_steps, drafts
-from annotation.services.permissions import Forbidden, team_for, teams_of
+from annotation.services.permissions import Forbidden, teams_of
 from annotation.web.console.guards import for_draft, signed_in
-from annotation.web.console.pages import SignedIn, done, page, uploaded, whole_number
+from annotation.web.console.pages import SignedIn, chosen_team, done, page, uploaded
 from annotation.web.console.settings_form import SettingsForm
 from annotation.web.console.wording import FIELD_NAMES, KIND_NAMES
 
@@ -34,11 +34,7 @@ def new_study(request: SignedIn) -> HttpResponse:
 
 @signed_in(action_of=new_study)
 def upload(request: SignedIn) -> HttpResponse:
-    team = None
-    if request.POST.get("team"):
-        team = team_for(request.user, whole_number(request.POST, "team"), Role.EDITOR)
-    elif not request.user.is_superuser:
-        raise UserError("Choose the team whose study this is.")
+    team = chosen_team(request, "study")
     draft = draft_steps.start_draft(team, uploaded(request, "items"), request.POST.get("kind", ""))
     return redirect("draft-columns", draft.pk)
 

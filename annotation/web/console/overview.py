@@ -11,7 +11,7 @@ from annotation.reports.pages.layout import agreement_document
 from annotation.reports.phrases import interval, value_of
 from annotation.services.links import rater_links
 from annotation.services.pace import study_pace
-from annotation.services.permissions import drafts_of, studies_of, teams_of
+from annotation.services.permissions import audits_of, drafts_of, studies_of, teams_of
 from annotation.services.progress import overviews, study_progress
 from annotation.web.console.guards import for_study, signed_in
 from annotation.web.console.pages import SignedIn, page, paged, site, study_page
@@ -42,6 +42,7 @@ def overview(request: SignedIn, study: Study) -> HttpResponse:
         "completion": exits[0][1],
         "exits": [(name, way_out) for name, way_out in exits[1:] if way_out.code or way_out.url],
         "progress": study_progress(study),
+        "audit_name": audits_of(request.user).filter(studies__study=study).values_list("name", flat=True).first(),
     }
     return study_page(request, study, "overview", "study", context | _findings(study))
 

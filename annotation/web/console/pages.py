@@ -13,8 +13,8 @@ from django.urls import reverse
 from annotation import conf
 from annotation.errors import UserError
 from annotation.formats.uploads import MAX_UPLOAD_BYTES, Upload, received
-from annotation.models import Role, Study
-from annotation.services.permissions import role_in
+from annotation.models import Role, Study, Team
+from annotation.services.permissions import role_in, team_for
 
 PAGE_SIZE = 50
 
@@ -52,6 +52,15 @@ def whole_number(given: QueryDict, name: str, default: str = "") -> int:
     if not (text.isascii() and text.isdecimal() and len(text) < 10):
         raise UserError(f"Give a whole number for “{name}”.")
     return int(text)
+
+
+def chosen_team(request: SignedIn, thing: str) -> Team | None:
+    """From console/team_choice.html."""
+    if request.POST.get("team"):
+        return team_for(request.user, whole_number(request.POST, "team"), Role.EDITOR)
+    if not request.user.is_superuser:
+        raise UserError(f"Choose the team whose {thing} this is.")
+    return None
 
 
 def uploaded(request: HttpRequest, name: str) -> Upload:

@@ -24,7 +24,7 @@ class Lines(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
-def line(label: str, hint: str = "", example: str = "") -> forms.Field:
+def one_line(label: str, hint: str = "", example: str = "") -> forms.Field:
     widget = forms.TextInput({"placeholder": example, "dir": "auto"})
     return forms.CharField(label=label, help_text=hint, required=False, widget=widget)
 
@@ -56,8 +56,8 @@ def one_of(label: str, choices: dict[str, str], hint: str = "") -> forms.Field:
 
 def basics(kind: str) -> Fields:
     fields = {
-        "title": line("Title", "Raters see it, so it must not give your hypothesis away."),
-        "slug": line("Name in the link", "Letters, digits and hyphens. Raters see this too."),
+        "title": one_line("Title", "Raters see it, so it must not give your hypothesis away."),
+        "slug": one_line("Name in the link", "Letters, digits and hyphens. Raters see this too."),
         "raters_per_item": whole("Raters per item", "With groups, their numbers count instead.", "3"),
         "items_per_rater": whole("Most items for one rater", example="No limit"),
     }
@@ -77,7 +77,7 @@ def wording(kind: type[Kind]) -> Fields:
         "instructions": text("Instructions", "Judges get these too. Markdown works.", kind.default_instructions, 4),
         "consent": text("Consent", "Put your ethics board's wording here. Left empty, it is the standard one.", rows=8),
         "content_warning": text("Content warning", "Left empty, it goes back to the standard one."),
-        "contact": line("Contact", "Shown at the foot of every page."),
+        "contact": one_line("Contact", "Shown at the foot of every page."),
     }
 
 
@@ -103,9 +103,9 @@ def recruiting() -> Fields:
 def parameters() -> Fields:
     usual = "The platform's own"
     return {
-        "recruiting.participant_parameter": line("Participant id parameter", example=usual),
-        "recruiting.submission_parameter": line("Submission id parameter", example=usual),
-        "recruiting.study_parameter": line("Study id parameter", example=usual),
+        "recruiting.participant_parameter": one_line("Participant id parameter", example=usual),
+        "recruiting.submission_parameter": one_line("Submission id parameter", example=usual),
+        "recruiting.study_parameter": one_line("Study id parameter", example=usual),
         "recruiting.signed": tick("Admit only links that Prolific has signed"),
     }
 
@@ -113,15 +113,15 @@ def parameters() -> Fields:
 def exits() -> Fields:
     fields = {}
     for outcome in OUTCOMES:
-        fields[f"recruiting.exits.{outcome}.code"] = line(f"{OUTCOME_NAMES[outcome]}: code")
-        fields[f"recruiting.exits.{outcome}.url"] = line(f"{OUTCOME_NAMES[outcome]}: address")
+        fields[f"recruiting.exits.{outcome}.code"] = one_line(f"{OUTCOME_NAMES[outcome]}: code")
+        fields[f"recruiting.exits.{outcome}.url"] = one_line(f"{OUTCOME_NAMES[outcome]}: address")
     return fields
 
 
 def advanced() -> Fields:
     return {
-        "completion_code": line("Completion code", example="Made at launch"),
-        "completion_url": line("Address to return to", "For people who finish."),
+        "completion_code": one_line("Completion code", example="Made at launch"),
+        "completion_url": one_line("Address to return to", "For people who finish."),
         "lease_minutes": amount("Minutes to hold an item", "After that it may go to someone else.", "20"),
         "seed": whole("Seed", "For the order of items and sides.", "0"),
     }
@@ -132,7 +132,7 @@ def row(table: str) -> Fields:
     if table == "quotas":
         hint = "One on each line. Leave it empty to fill the group by its own link."
         return {
-            "group": line("Group name"),
+            "group": one_line("Group name"),
             "raters_per_item": whole("Raters on each item"),
             "answers": text("Survey answers that qualify", hint, sort=Lines),
         }
@@ -141,8 +141,8 @@ def row(table: str) -> Fields:
         "options": text("Options", "One on each line.", rows=3, sort=Lines),
     }
     if table == "survey":
-        return {"name": line("Short name", "One word, such as gender."), **question}
-    return {**question, "answer": line("Right answer", "One of the options, word for word.")}
+        return {"name": one_line("Short name", "One word, such as gender."), **question}
+    return {**question, "answer": one_line("Right answer", "One of the options, word for word.")}
 
 
 def answers_by_question(lines: Sequence[str], survey: Sequence[dict[str, Any]]) -> dict[str, list[str]]:

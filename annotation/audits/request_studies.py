@@ -1,0 +1,76 @@
+"""An audit's human study, launched from the console or the API."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from pydantic import BaseModel
+
+from annotation.audits.request_sizes import check_small
+from annotation.audits.studies import Extras, Preview, preview
+from annotation.errors import UserError
+from annotation.formats.materials import Materials
+from annotation.formats.study_extras import read_extras
+from annotation.formats.uploads import Upload
+from annotation.models import Audit, AuditStudy
+from annotation.services.events import Actor
+from annotation.services.remote_judging import without_options
+
+MOST_JUDGMENTS = 500_000
+
+
+@dataclass(frozen=True)
+class StudyRequest:
+    choices: BaseModel  # the method's PeopleChoices
+    settings: Mapping[str, Any] = field(default_factory=dict)  # a `checks` among them is a name, and is never opened
+    checks: Upload | None = None
+
+
+def people_choices(audit: Audit) -> type[BaseModel]:
+    shape: type[BaseModel] = _people(audit).PeopleChoices
+    return shape
+
+
+def settings_in(upload: Upload) -> dict[str, Any]:
+    check_small(upload)
+    with upload.on_disk() as path:
+        return read_extras(path)
+
+
+def judgments_in(materials: Materials) -> int:
+    """At most, as a progression may end early. Checks are not counted."""
+    steps = sum(row.steps + ("cfprompt" in row.content) for row in materials.items.rows)
+    return steps * materials.settings.raters_per_item
+
+
+def preview_study(audit: Audit, asked: StudyRequest) -> Preview:
+    with _extras(asked) as extras:
+        found = preview(_people(audit).launch_people, audit, asked.choices, extras)
+    if (judgments := judgments_in(found.materials)) > MOST_JUDGMENTS:
+        limit = f"the limit here is {MOST_JUDGMENTS:,}"
+        raise UserError(f"That asks for {judgments:,} judgments, and {limit}. Choose fewer items or raters.")
+    return found
+
+
+def request_study(audit: Audit, asked: StudyRequest, *, by: Actor) -> AuditStudy:
+    if earlier := preview_study(audit, asked).earlier:
+        return earlier
+    with _extras(asked) as extras:
+        link: AuditStudy = _people(audit).launch_people(audit, asked.choices, extras=extras, by=by)
+    return link
+
+
+def _people(audit: Audit) -> ModuleType:
+    return import_module(f"annotation.audits.{audit.method}.people")
+
+
+@contextmanager
+def _extras(asked: StudyRequest) -> Iterator[Extras]:
+    with without_options(), ExitStack() as stack:
+        if asked.checks:
+            yield Extras({**asked.settings, "checks": asked.checks.name}, stack.enter_context(asked.checks.on_disk()))
+        else:
+            yield Extras(asked.settings)
