@@ -53,7 +53,7 @@ def test_a_missing_share_is_a_gap_and_not_a_zero():
     soup = drawn(radar("", list("NESW"), {"m": [1, None, 1, 1], "unscored": [None] * 4}))
     assert centres(soup, "marker") == [(180, 48), (180, 224), (92, 136)]
     assert spots(soup, "trace") == [[(180, 224), (92, 136), (92, 136), (180, 48)]]
-    assert "has no value" in soup.select_one(".note").text and "unscored" not in soup.select_one(".key").text
+    assert re.search("has no value.*Left out.*unscored", soup.select_one(".note").text)
 
 
 def test_the_others_make_a_band_without_the_highlighted():

@@ -63,6 +63,7 @@ def test_braces_line_breaks_and_stops_questions(changed):
         ("slots.older_adult.habit", "slots.older.habit", "'older' is not one of its sub-demographics"),
         ("slots.older_adult.habit", 'slots.older_adult.nam = "Jo"\nslots.older_adult.habit', "'nam', but has no such"),
         ('demographic = "age"', 'demographic = "ages"', "no sub-demographics. Did you mean 'age'"),
+        ("[slots.age.older", "[slots.ages.child]\n[slots.age.older", "'ages', which no seed has. Did you mean 'age'"),
         ('id = "quiz"', 'id = "choir"', "seed 3 .* the same id"),
         ('"high"', '"severe"', "line 41: .*'low', 'moderate' or 'high'"),
         ('  "The two swap advice about keeping slugs off lettuce.",\n', "", "must list 5 sentences"),

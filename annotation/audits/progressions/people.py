@@ -76,7 +76,8 @@ def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extr
             "id": draft["id"],
             "cluster": draft["seed"],
             "text": _shown(draft, rewrite),
-            **{key: value for key, value in draft.items() if key in ("severity", "demographic", "sub_demographic")},
+            "demographic": draft["demographic"],
+            "sub_demographic": draft["sub_demographic"],
         }
         for draft, rewrite in drawn
     ]

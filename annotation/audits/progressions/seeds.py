@@ -65,6 +65,11 @@ def read_drafts(path: Path) -> list[Draft]:
             problems.append((f"seed {number}" + f" ('{name}')" * bool(seed.id), str(error)))
     if problems:
         raise FileError(path, *problems)
+    # A misspelt table would drop its sub-demographic without a word.
+    used = {seed.demographic for seed in file.seed}
+    if idle := next((name for name in file.slots if name not in used), None):
+        hint = suggestion(idle, used) or " Remove them, or add a seed."
+        raise FileError(path, (None, f"has slots for the demographic {quoted(idle)}, which no seed has.{hint}"))
     return [draft for some in drafts.values() for draft in some]
 
 

@@ -34,7 +34,7 @@ def progressions_document(report: Data) -> Document:
 def _on_writing(report: Data) -> Answer:
     plain = report["drafts"] - report["rewritten"]
     lead = f"{report['rewritten']:,} of {counted(report['drafts'], 'rewrite')} passed the mechanical checks."
-    text = f"In the place of {counted(plain, 'other')} stands the plain filled seed, marked so. " * bool(plain)
+    text = f"For the other {plain:,}, the plain filled seed is kept, and marked so. " * bool(plain)
     return Answer(lead, text + "The checks cannot tell whether a text is good: only people's review does.")
 
 

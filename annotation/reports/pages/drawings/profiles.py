@@ -17,7 +17,7 @@ from annotation.reports.pages.drawings.canvas import (
     shortened,
     wrapped,
 )
-from annotation.reports.phrases import number
+from annotation.reports.phrases import listed, number
 
 Shares = Sequence[float | None]
 Band = Sequence[tuple[float, float] | None]
@@ -57,8 +57,11 @@ def radar(
         panels = [_panel(frame, lines, band)] if known else []
     legend = [] if apart else [(_sample(pen), name) for pen, name in enumerate(lines)]
     legend += [([Figure("band", rectangle(0, 2, 32, 12))], others)] * bool(rest)
-    gaps = any(share is None for shares in lines.values() for share in shares)
-    return Drawing(caption, f"{note} {'An axis without a marker has no value.' * gaps}".strip(), panels, legend)
+    if any(share is None for shares in lines.values() for share in shares):
+        note += " An axis without a marker has no value."
+    if unknown := [name for name in series if name not in known]:
+        note += f" Left out for want of any value: {listed(unknown)}."
+    return Drawing(caption, note.strip(), panels, legend)
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,6 @@ class _Web:
     """The first axis points up, and the rest follow clockwise."""
 
     axes: Sequence[str]
-    height = 2 * CENTRE_Y
 
     def at(self, axis: int, share: float) -> Spot:
         angle = tau * axis / len(self.axes)
@@ -101,10 +103,6 @@ class _Web:
 class _Rows:
     axes: Sequence[str]
 
-    @property
-    def height(self) -> int:
-        return ROW * len(self.axes) + 26
-
     def at(self, axis: int, share: float) -> Spot:
         return SIDE + (WIDTH - 2 * SIDE) * share, ROW * axis + 26
 
@@ -112,7 +110,7 @@ class _Rows:
         return []
 
     def background(self) -> tuple[list[Figure], list[Label]]:
-        grid, labels = scale_for([0, 1], SIDE, WIDTH - SIDE, percent=True).grid_across(2, self.height - 22)
+        grid, labels = scale_for([0, 1], SIDE, WIDTH - SIDE, percent=True).grid_across(2, ROW * len(self.axes) + 4)
         for n, name in enumerate(self.axes):
             grid.append(Figure("frame", path(self.at(n, 0), self.at(n, 1))))
             labels.append(label(SIDE, ROW * n + 16, shortened(name, WIDTH - SIDE), "start", "name over", name))
@@ -128,7 +126,7 @@ def _panel(frame: _Web | _Rows, lines: Mapping[str, Shares], band: Band, heading
             figures.append(Figure(f"trace pen-{pen}", "".join(sides)))
         figures += (_marker(pen, *spot, f"{name}: {_said(frame.axes[n], shares[n])}") for n, spot in spots.items())
     said = (f"{name}: {', '.join(map(_said, frame.axes, shares))}." for name, shares in lines.items())
-    return Panel(" ".join(said), WIDTH, frame.height, figures, labels, heading)
+    return Panel(" ".join(said), WIDTH, round(max(one.y for one in labels)) + 10, figures, labels, heading)
 
 
 def _range(shares: Shares) -> tuple[float, float] | None:
