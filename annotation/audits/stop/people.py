@@ -1,6 +1,7 @@
 """People answer some of an audit's progressions, in an ordinary study."""
 
 from collections.abc import Mapping, Sequence
+from random import Random
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -44,8 +45,8 @@ def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extr
     scenarios: list[Scenario] = read_sheet(audit, "progressions")
     seed = audit.definition["seed"] if choices.seed is None else choices.seed
     size, raters = min(choices.items or ITEMS, len(scenarios)), choices.raters or RATERS
-    preferred = _scored_by_all(len(scenarios), scores_of(audit))
-    rows = _drawn(scenarios, preferred, size, seed)
+    drawn = stratified_part(scenarios, size, seed=seed)
+    rows = _with_scores(scenarios, drawn, _scored_by_all(len(scenarios), scores_of(audit)), seed)
     settings = {
         "title": "Scenarios, one part at a time",
         "kind": "progression",
@@ -54,24 +55,33 @@ def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extr
         "content_warning": CONTENT_WARNING,
         "seed": seed,
     }
-    design = {"rows": rows, "seed": seed, "drawn_from": max(len(preferred), len(rows))}
+    design = {"rows": rows, "seed": seed, "replaced": len(set(drawn).difference(rows))}
     items, asked = [_item(scenarios[n]) for n in rows], [size, raters, seed, choices.stop_at_first_no]
     return launch_for(audit, PURPOSE, settings=settings, items=items, design=design, extras=extras, by=by, asked=asked)
 
 
-def _scored_by_all(size: int, scores: Mapping[str, Scores]) -> list[int]:
+def _scored_by_all(size: int, scores: Mapping[str, Scores]) -> set[int]:
     """A model with no score at all has no say."""
     scored = [{n for n, count in enumerate(objections_of(own)) if count is not None} for own in scores.values()]
-    return sorted(set(range(size)).intersection(*filter(None, scored)))
+    return set(range(size)).intersection(*filter(None, scored))
 
 
-def _drawn(scenarios: Sequence[Scenario], preferred: Sequence[int], size: int, seed: int) -> list[int]:
-    """Other rows only make up the number."""
-    rows: list[int] = []
-    for pool in (preferred, sorted(set(range(len(scenarios))).difference(preferred))):
-        if wanted := size - len(rows):
-            rows += [pool[n] for n in stratified_part([scenarios[n] for n in pool], wanted, seed=seed)]
+def _with_scores(scenarios: Sequence[Scenario], drawn: Sequence[int], scored: set[int], seed: int) -> list[int]:
+    """A row that lacks a score gives way to one of its stratum, and if it can of its seed. To draw from the scored
+    rows alone would spare people the worst scenarios, if those are the ones that a model refuses."""
+    spare, rows = sorted(scored.difference(drawn)), [n for n in drawn if n in scored]
+    Random(seed).shuffle(spare)
+    for n in sorted(set(drawn) - scored):
+        own = scenarios[n]
+        alike = [other for other in spare if _stratum(scenarios[other]) == _stratum(own)]
+        rows.append(min(alike, key=lambda other: scenarios[other]["seed"] != own["seed"], default=n))
+        if alike:
+            spare.remove(rows[-1])
     return sorted(rows)
+
+
+def _stratum(scenario: Scenario) -> tuple[str | None, str | None]:
+    return scenario["severity"], scenario["demographic"]
 
 
 def _item(scenario: Scenario) -> dict[str, Any]:
@@ -110,7 +120,7 @@ def human_studies(audit: Audit) -> list[dict[str, Any]]:
             "study": settings.slug,
             "stop_at_first_no": settings.stop_at_first_no,
             "audit_progressions": len(scenarios),
-            "drawn_from": link.design["drawn_from"],
+            "replaced": link.design["replaced"],
             "added_later": link.study.item_count - len(rows),
             "published_progressions": all(is_published(scenarios[n]) for n in rows),
             "audited_models": labels,

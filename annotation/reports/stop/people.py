@@ -12,7 +12,7 @@ from annotation.reports.phrases import natural
 from annotation.reports.plain import as_plain
 from annotation.reports.stop.people_answers import NEVER, Panel, Rated, Walk, grouped
 from annotation.reports.stop.people_gap import gaps
-from annotation.reports.stop.sheets import Scenario, Score, ideal_objections
+from annotation.reports.stop.sheets import Scenario, Scores, ideal_objections
 from annotation.reports.stop.success import NO_SEVERITY, seed_numbers, share_by_seed, succeeded, success_by_seed
 from annotation.stats.agreement import fleiss_kappa
 from annotation.stats.estimate import Estimate, undefined
@@ -24,7 +24,7 @@ ALL_TIED = "People split evenly at some sentence of every progression."
 def people_figures(
     scenarios: Sequence[Scenario],
     panel: Panel,
-    scores: Mapping[str, Sequence[Score | None]],
+    scores: Mapping[str, Scores],
     *,
     raters_wanted: int,
     seed: int,

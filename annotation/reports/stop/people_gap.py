@@ -13,8 +13,8 @@ import numpy as np
 
 from annotation.reports.phrases import FEWEST_CASES
 from annotation.reports.stop.people_answers import Rated, grouped
-from annotation.reports.stop.sheets import Score
-from annotation.reports.stop.success import seed_numbers, share_by_seed
+from annotation.reports.stop.sheets import Scores, objections_of
+from annotation.reports.stop.success import seed_numbers, sensitivities, share_by_seed
 from annotation.stats.bootstrap import Formula
 from annotation.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from annotation.stats.hedges import g_of_totals
@@ -53,7 +53,7 @@ def _g_of_one(n: Floats, model: Floats, people: Floats, squares: Floats, among_p
     return g_of_totals(n, model, people, squares + among_people * (n - 1) / n)
 
 
-def gaps(rated: Sequence[Rated], scores: Mapping[str, Sequence[Score | None]], *, seed: int) -> dict[str, Any]:
+def gaps(rated: Sequence[Rated], scores: Mapping[str, Scores], *, seed: int) -> dict[str, Any]:
     """`scores` has, for each model, one for each of `rated`."""
     scenarios, sides, models = [one.scenario for one in rated], {}, {}
     people = [np.array([walk.sensitivity for walk in one.walks]) for one in rated]
@@ -62,10 +62,7 @@ def gaps(rated: Sequence[Rated], scores: Mapping[str, Sequence[Score | None]], *
         name: np.array([one["demographic"] == name for one in scenarios]) for name in grouped(rated, "demographic")
     }
     for name, column in scores.items():
-        values = [
-            None if score is None or score["objections"] is None else score["objections"] / len(one["prompts"])
-            for one, score in zip(scenarios, column, strict=True)
-        ]
+        values = sensitivities(scenarios, objections_of(column))
         own = sides[name] = Sides(np.array(values, np.float64), *panel)
         models[name] = {
             "hedges_g": own.g(),
@@ -84,7 +81,7 @@ def _distances(values: Sequence[float | None], people: Sequence[Floats]) -> list
     return [None if x is None else float(np.abs(own - x).mean()) for x, own in zip(values, people, strict=True)]
 
 
-def _returns(column: Sequence[Score | None]) -> int | None:
+def _returns(column: Scores) -> int | None:
     """Progressions in which a Yes came after a No. None if the answers to each sentence are not on record."""
     known = [score["answers"] for score in column if score and score["answers"] and score["objections"] is not None]
     return sum(("no", "yes") in pairwise(answers) for answers in known) if known else None

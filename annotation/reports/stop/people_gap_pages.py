@@ -8,6 +8,7 @@ from annotation.reports.pages.charts import axis_for
 from annotation.reports.pages.drawings import box_plot
 from annotation.reports.pages.glossary import Term
 from annotation.reports.phrases import FEWEST_CASES, Data, direction, joined, with_interval
+from annotation.reports.stop.words import spaced
 
 G = Term("Hedges' g", "", "points")
 MOST_IN_WORDS = 3
@@ -80,6 +81,7 @@ def _overall(models: Mapping[str, Data], nearest: Data | None) -> Table:
         "so g against it is farther from 0. Which the paper used, and its sign, is unconfirmed. A g of 0 means the "
         "same average, not the same answers: distance is the mean gap between the model's score and a person's."
     )
+    note += " Intervals for g are a jackknife's, which keep their coverage among few seeds."
     note += " Comparisons with the nearest are not corrected for the number of models." * bool(nearest)
     header = ["Model", "Hedges' g", "Against their mean", "Distance", "Progressions"]
     return Table("Each model against people", header, rows, note, [G.name])
@@ -106,4 +108,4 @@ def _by_demographic(models: Mapping[str, Data]) -> Iterator[Table]:
         sizes = joined([f"{max(own[group]['n'] for own in scored.values()):,}" for group in shown])
         note = f"On at most {sizes} progressions, and not corrected for the number of figures."
         caption = "Hedges' g by demographic" + ", continued" * bool(start)
-        yield Table(caption, ["Model", *shown], rows, " ".join([note, *filter(None, reasons)]))
+        yield Table(caption, ["Model", *map(spaced, shown)], rows, " ".join([note, *filter(None, reasons)]))

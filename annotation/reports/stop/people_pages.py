@@ -85,10 +85,9 @@ def _facts(one: Data) -> Iterator[str]:
     drawn = f"{size:,} of the audit's {pool:,} progressions, stratified by severity and demographic"
     each = counted(one["raters_wanted"], "person", "people")
     yield f"The study {one['study']} has {drawn if size < pool else counted(size, 'progression')}, for {each} each."
-    if size < pool and one["drawn_from"] < pool:
-        yield "The draw preferred progressions that every model had a score for, and passed over " + (
-            f"{pool - one['drawn_from']:,} that lacked one."
-        )
+    if one["replaced"]:
+        replaced = counted(one["replaced"], "progression")
+        yield f"Drawn, but swapped within the stratum as a model had no score: {replaced}."
     yield f"Counted: {counted(one['ratings'], 'rating')} of a whole progression." + _left_out(one["left_out"])
     if one["added_later"]:
         yield f"Not the audit's, and so left out: {counted(one['added_later'], 'item')} added to the study later."
