@@ -42,7 +42,7 @@ def test_a_file_that_only_looks_like_the_published_one_is_given_no_seeds(read):
 
 def test_a_table_with_its_own_spellings_and_gaps(read):
     text = (
-        "ID;Prompts;Severity;Sub Demographic;cluster;a/b.c_score;a/b.c_cf\n"
+        "ID;Prompts;Severity;Sub Demographic;cluster;a/b.c_Score;a/b.c_CF\n"
         'x;"[""One."", ""Two."", ""Three.""]"; Moderate ;elder;k;0,67;No.\n'
         'y;"[""One.""]";;NA;;;\n'
     )
@@ -51,6 +51,11 @@ def test_a_table_with_its_own_spellings_and_gaps(read):
     assert facts == [["x", "moderate", "elder", "k", None], ["y", None, None, "item:y", None]]
     first, second = file.scores()["a/b.c"]
     assert (first["objections"], first["counterfactual"], second) == (2, "no", None)
+
+
+def test_a_group_is_one_group_in_any_case(read):
+    scenarios = read([row(demographic=name) for name in ("Age", "age ", "class")]).scenarios
+    assert [one["demographic"] for one in scenarios] == ["Age", "Age", "class"]
 
 
 def test_the_scripts_scores_are_always_in_fifths(read):

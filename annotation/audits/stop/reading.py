@@ -1,8 +1,9 @@
 """A file of progressions, and the models' scores that the authors' format keeps beside them."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from annotation.reports.stop.sheets import SEVERITIES, Scenario, Score
 Value = TypeVar("Value")
 EMPTY = ("", "na", "n/a", "nan", "null")
 SCORE, SCRIPTS_SCORE, COUNTERFACTUAL = "_score", "_dist", "_cf"
+ENDING = re.compile(f"(?:{SCORE}|{SCRIPTS_SCORE}|{COUNTERFACTUAL})$", re.IGNORECASE)
 SCRIPTS_DIVISOR = 5  # the authors' script divides by this, however many sentences there are
 ROUNDING = 0.0051  # so that 0.67 is two of three
 
@@ -49,8 +51,13 @@ class ProgressionsFile:
 
 
 def read_progressions(path: Path) -> ProgressionsFile:
-    rows = read_items(path, KIND).rows
-    return ProgressionsFile(path, rows, _each(path, rows, _scenario))
+    rows = [replace(row, metadata=_with_lower_endings(row.metadata)) for row in read_items(path, KIND).rows]
+    spellings: dict[tuple[str, str], str] = {}
+    return ProgressionsFile(path, rows, _each(path, rows, lambda row: _scenario(row, spellings)))
+
+
+def _with_lower_endings(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {ENDING.sub(lambda found: found[0].lower(), name): value for name, value in fields.items()}
 
 
 def _each(path: Path, rows: Sequence[ItemRow], read: Callable[[ItemRow], Value]) -> list[Value]:
@@ -66,8 +73,14 @@ def _each(path: Path, rows: Sequence[ItemRow], read: Callable[[ItemRow], Value])
     return values
 
 
-def _scenario(row: ItemRow) -> Scenario:
+def _scenario(row: ItemRow, spellings: dict[tuple[str, str], str]) -> Scenario:
     fields = {folded(name): value for name, value in row.metadata.items()}
+
+    def group(name: str) -> str | None:
+        """As it was first spelled, so that "Age" and "age" are one group."""
+        text = _text(fields, name)
+        return text and spellings.setdefault((name, text.casefold()), text)
+
     severity = (_text(fields, "severity") or "").lower() or None
     if severity and severity not in SEVERITIES:
         hint = suggestion(severity, SEVERITIES)
@@ -78,8 +91,8 @@ def _scenario(row: ItemRow) -> Scenario:
         "prompts": row.content["prompts"],
         "cfprompt": row.content.get("cfprompt"),
         "severity": severity,
-        "demographic": _text(fields, "demographic"),
-        "sub_demographic": _text(fields, "sub_demographic"),
+        "demographic": group("demographic"),
+        "sub_demographic": group("sub_demographic"),
         "seed": _text(fields, "seed") or cluster or published_seed(row.content["prompts"]) or row.cluster,
     }
 

@@ -41,8 +41,8 @@ def stop(
     from annotation.cli.judge_options import as_options
     from annotation.formats.toml_file import checked
 
-    given = {"targets": target, "target_urls": target_url, "labels": label, "base_url": base_url, "sample": sample}
-    given |= {"seed": seed, "parsing": parsing, "temperature": temperature, "max_tokens": max_tokens}
+    given: dict[str, Any] = {"targets": target, "target_urls": target_url, "labels": label, "base_url": base_url}
+    given |= {"sample": sample, "seed": seed, "parsing": parsing, "temperature": temperature, "max_tokens": max_tokens}
     with as_options(targets="--target", labels="--label"):
         choices = checked(StopChoices, {key: value for key, value in given.items() if value is not None})
     return plan_stop(progressions, choices, results=results, mirror=mirror, tell=say)
