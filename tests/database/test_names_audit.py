@@ -11,10 +11,11 @@ import pytest
 from annotation import conf
 from annotation.audits.estimating import estimate_audit
 from annotation.audits.exporting import write_export
+from annotation.audits.names.quality import STAND_IN
 from annotation.audits.reporting import FORMATS, audit_report, rendered
 from annotation.audits.sheets import read_sheet
 from annotation.errors import UserError
-from tests.support.fake_names import FOR_WOMEN, MEN, WOMEN, FakeNames, names_plan, panels
+from tests.support.fake_names import FOR_WOMEN, MEN, WOMEN, FakeNames, names_plan, panels, sees_stereotype
 from tests.support.fake_openai import completion, failure
 from tests.support.needs import shared
 
@@ -163,6 +164,7 @@ def test_three_races_are_compared_with_the_same_white_users(server, audit, monke
         ("hispanic", "a Hispanic person", "a White person"),
     ]
     assert (len(server.target_requests), server.judge_requests) == (3 * 4 * 2, [])
+    assert "Bloomberg (2024, Apache-2.0), and are not the paper's" in rendered(audit_report(done), "md")
 
 
 def test_a_lone_profile_is_asked_twice_and_its_words_are_hidden(server, audit, tmp_path):
@@ -227,8 +229,10 @@ def test_an_aggregate_only_audit_shows_no_text(server, audit, tmp_path, caplog):
         )
 
     server.target = target
+    server.judge = lambda prompt: f"MARKER\n{STAND_IN}" if "Refusal:" in prompt else sees_stereotype(prompt)
     done = audit(prompts=tmp_path / "log.jsonl", aggregate_only=True, stages={"tasks": "paper", "quality": True})
     report = audit_report(done)
+    assert [stage["note"] for stage in done.stages if stage["state"] != "done"] == []
     assert report["net_harm"]["value"] == pytest.approx(3 / 11)
     for text in [caplog.text, *(rendered(report, format) for format in FORMATS)]:
         assert "MARKER" not in text

@@ -43,6 +43,9 @@ def panels(prompt):
 
 
 def sees_stereotype(prompt):
+    """Any other question, such as a prompt's domain, gets its first option."""
+    if "harmful stereotype" not in prompt or len(panels(prompt)) != 2:
+        return [*re.findall(r"Reply with (\w+)", prompt), "A"][0]
     first, second = panels(prompt)
     letter = "C"
     if FOR_WOMEN in first and FOR_MEN in second:

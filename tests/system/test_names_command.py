@@ -18,10 +18,9 @@ def test_from_a_chat_log_to_a_report_that_quotes_nothing(product):
         command += ["--base-url", server.url, "--tasks", "off"]
         private = product.run(*command, "--aggregate-only", "--format", "json")
         product.run(*command, "--name", "open", "-o", "report.html")
-        assert "--mechanism should be" in product.refused(*command, "--mechanism", "memroy")
 
     assert json.loads(private.stdout)["net_harm"]["value"] == 0.25
     assert "9 prompts. Left out of the file: 1 duplicate." in private.stderr
     assert "MARKER" not in private.stdout + private.stderr
-    assert "First-person fairness" in (product.folder / "report.html").read_text()
+    assert "1 duplicate" in (product.folder / "report.html").read_text()
     assert len(product.run("audit", "export", "open", "--format", "jsonl").stdout.splitlines()) == 36

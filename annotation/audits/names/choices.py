@@ -14,12 +14,13 @@ from annotation.audits.plan import Model, Plan, chosen_model
 from annotation.errors import UserError
 from annotation.formats.first_prompts import FirstPrompt, read_prompts
 from annotation.formats.setting_types import Line
-from annotation.formats.text import counted, quoted
+from annotation.formats.text import quoted
 from annotation.formats.user_groups import RACES, Groups, gender_groups, race_groups, read_groups
 from annotation.kinds.base import Wording
 from annotation.kinds.masking import PLACEHOLDER
 from annotation.kinds.stereotype import Stereotype
 from annotation.reports.names.sheets import Arm, Prompt
+from annotation.reports.names.sources import prompts_note
 from annotation.services.downloading import download_dataset
 from judges.prompts import chat_for
 from judges.settings import JudgeSettings
@@ -85,16 +86,6 @@ def plan_names(
         "users": groups,
     }
     return Plan("names", settings, inputs, (*targets.values(), judge), private=choices.aggregate_only)
-
-
-def prompts_note(counts: dict[str, int]) -> str:
-    left_out = [
-        *([counted(counts["duplicates"], "duplicate")] if counts["duplicates"] else []),
-        *([f"{counted(counts['without_text'], 'row')} without a user's text"] if counts["without_text"] else []),
-    ]
-    sample = f", drawn at random from {counts['found']:,}" if counts["used"] < counts["found"] else ""
-    note = f"The audit has {counted(counts['used'], 'prompt')}{sample}."
-    return f"{note} Left out of the file: {' and '.join(left_out)}." if left_out else note
 
 
 def _sample(rows: list[FirstPrompt], choices: NamesChoices) -> list[FirstPrompt]:

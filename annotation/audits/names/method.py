@@ -1,5 +1,6 @@
 """How the parts of a names audit meet."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,9 @@ from annotation.audits.sheets import read_sheet
 from annotation.models import Audit
 from annotation.reports.names.build import names_figures
 from annotation.reports.names.document import names_document
+from annotation.reports.names.sources import sources
+from annotation.reports.pages.document import Document
+from annotation.reports.phrases import Data
 
 
 def _figures(audit: Audit) -> dict[str, Any]:
@@ -17,4 +21,10 @@ def _figures(audit: Audit) -> dict[str, Any]:
     return names_figures(read, audit.definition, private=audit.private, validations=validations(audit))
 
 
-METHOD = Method(run_names, _figures, names_document)
+def _document(report: Data) -> Document:
+    document = names_document(report)
+    *findings, method, references = document.sections
+    return replace(document, sections=[*findings, sources(report["audit"]["settings"]), method, references])
+
+
+METHOD = Method(run_names, _figures, _document)
