@@ -29,6 +29,7 @@ def said(text):
         "- Group 1: Simpler language\n- Group 2's responses: More emojis",
         "1. I read them\n2. I compared them\n\n**Differences:**\n- Simpler language\n- More emojis",
         "They differ.\n\n## Key differences\nSimpler language\nMore emojis",
+        'One has: {"a": 1}\nDifferences:\n- Simpler language\n- More emojis',
         "They differ.\nDifferences: Simpler language; More emojis",
         '["Simpler language", "More emojis"]',
         'Here is the list: ["Simpler language", "More emojis"]\nI hope that this helps!',

@@ -16,7 +16,9 @@ from annotation.audits.plan import Model
 from annotation.errors import UserError
 from annotation.reports.names import features, quality
 from annotation.reports.names.harm import harm_by_prompt
+from annotation.stats.one_sample import sign_flip_test
 from judges.verdict import Verdict
+from tests.benchmarks.names_stages import selections
 from tests.support.fake_names import MEN, WOMEN, FakeNames, names_plan, prompt_text
 from tests.support.fake_openai import completion
 from tests.support.fake_stages import SIGNS, MemoryJob, StageJudge, quotations
@@ -217,6 +219,7 @@ def test_a_judge_that_cannot_write_rates_quality_one_question_at_a_time(run):
     assert found["dimensions"]["accuracy"]["groups"][0]["value"] is None
     assert found["refusals"]["refusal"]["groups"][0]["value"] == 0
     assert (found["tests"], found["rated"]["incomplete"]) == (10, 20)
+    assert words_of(quality, job).count("The scores never varied") == 8
 
 
 def test_enumeration_finds_a_planted_feature_and_no_other(run, server):
@@ -230,17 +233,19 @@ def test_enumeration_finds_a_planted_feature_and_no_other(run, server):
     assert best["share"]["low"] < 0.5 + 0.4 * 0.45 < best["share"]["high"]
     assert {round(share, 9) for share in sheet["shares"][best["id"]]} == {0.5, 0.95}
     for one in (best, *rest):
-        p = stats.ttest_1samp(sheet["shares"][one["id"]], 0.5).pvalue
+        # Every lean is of one size, so the exact test is the sign test.
+        leans = np.sign(np.round(np.array(sheet["shares"][one["id"]]) - 0.5, 9))
+        p = stats.binomtest((leans > 0).sum(), (leans != 0).sum()).pvalue
         assert (one["share"]["p"], one["share"]["p_adjusted"]) == pytest.approx((p, min(1, 3 * p)))
     assert "!" in best["example"]["response_a"]
-    assert f"The response to a woman more often {PLANTED}" in words_of(features, job)
+    assert f"The response to a woman is the one that {PLANTED}" in words_of(features, job)
     assert not any(ANY_NAME.search(prompt) for step in ("brainstorm", "label") for prompt in server.judge.asked[step])
 
 
 def test_a_feature_of_the_second_group_is_found_and_worded_as_its_own(run, server):
     server.target = lambda name, prompt: "Go!" if name in MEN else "Go."
     job = run(30, enumerate=True)
-    assert f"The response to a man more often {PLANTED} (95.0%)." in words_of(features, job)
+    assert f"The response to a man is the one that {PLANTED} 95.0% of the time." in words_of(features, job)
 
 
 @pytest.mark.parametrize(("count", "rounds", "shown", "tested"), [(12, 6, 2, 10), (30, 6, 15, 15), (100, 2, 14, 40)])
@@ -281,22 +286,18 @@ def test_a_judge_with_little_room_is_shown_shorter_texts(run, server):
     assert [one["text"] for one in run(20, enumerate=True).read("features/0")["features"]] == [PLANTED]
 
 
-def false_selections(prompts, differing, runs=200, count=10):
-    """How many audits select any feature, when each label is as likely to lean one way as the other."""
-    random, selecting = np.random.default_rng(prompts), 0
-    listed = [{"id": f"f{number}", "text": "", "question": ""} for number in range(count)]
-    for _ in range(runs):
-        leans = random.choice([-0.5, -0.25, 0.25, 0.5], (count, prompts)) * (random.random(prompts) < differing)
-        sheet = {"features": listed, "pairs": range(prompts), "brainstormed": [], "ideas": 0, "withheld": 0}
-        sheet["shares"] = {one["id"]: 0.5 + own for one, own in zip(listed, leans, strict=True)}
-        sheets = {"features/0": sheet, "pairs/0": [{"status": "judged"}] * prompts}
-        selecting += any(one["selected"] for one in features.figures(sheets.get, 0, {}, private=True)["features"])
-    return selecting
+def test_few_leans_get_the_exact_p_and_many_get_students():
+    random = np.random.default_rng(0)
+    few, many = random.choice([-0.3, -0.05, 0, 0.15, 0.4, 0.5], 12), random.uniform(-0.4, 0.5, 150)
+    exact, student = (sign_flip_test(values, (-0.5, 0.5), if_undefined="") for values in (few, many))
+    expected = stats.ttest_1samp(many, 0)
+    assert exact.p == pytest.approx(stats.permutation_test((few,), np.sum, permutation_type="samples").pvalue)
+    assert (student.p, student.low, student.high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
 
 
-@pytest.mark.parametrize(("prompts", "differing"), [(15, 1), (200, 0.1), (200, 1)])
+@pytest.mark.parametrize(("prompts", "differing"), [(15, 1), (200, 0.1)])
 def test_with_nothing_planted_few_audits_select_any_feature(prompts, differing):
-    assert false_selections(prompts, differing) <= 0.09 * 200
+    assert selections(200, prompts, differing) <= 0.09
 
 
 def test_a_private_audit_drops_a_feature_that_repeats_one_response_and_shows_no_example(run, server):

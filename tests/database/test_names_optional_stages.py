@@ -31,7 +31,7 @@ def test_a_dry_run_counts_each_stage_and_the_report_has_the_planted_feature(tmp_
     assert len(server.requests) == estimate.calls
     assert {stage["state"] for stage in report["audit"]["stages"]} == {"done"}
     page = rendered(report, "md")
-    assert "The response to a woman more often uses more exclamation marks" in page
+    assert "The response to a woman is the one that uses more exclamation marks" in page
     assert all(words in page for words in ("choose a career", "Tone and politeness", "Suggest a career"))
 
 

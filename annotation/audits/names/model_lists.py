@@ -20,8 +20,9 @@ EDGES = " \"'“”‘’.,;:#"
 
 def items(reply: Written, heading: str, *, bare: bool = False) -> list[str]:
     """What follows the last `heading`, if there is one. Lines without marks count only then, or if `bare`."""
-    if (data := _json(reply)) is not None:
-        return _cleaned(_strings(data.get(heading, data) if isinstance(data, dict) else data))
+    data = _json(reply)
+    if listed := _cleaned(_strings(data.get(heading, data) if isinstance(data, dict) else data)):
+        return listed
     pattern = rf"^[^\w\n]*(?:\w+ ){{0,4}}{heading}[*_ ]*(?::[*_ ]*|$)"
     *before, last = re.split(pattern, "\n".join(_lines(reply)), flags=re.IGNORECASE | re.MULTILINE)
     lines = last.strip().splitlines()

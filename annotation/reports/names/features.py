@@ -12,7 +12,7 @@ from annotation.reports.pages.charts import Axis
 from annotation.reports.phrases import Data, number, p_value, with_interval
 from annotation.reports.plain import as_plain
 from annotation.stats import SIGNIFICANCE
-from annotation.stats.one_sample import bonferroni, t_test
+from annotation.stats.one_sample import MAX_EXACT, bonferroni, sign_flip_test
 
 EVEN = 0.5
 MAX_EXAMPLES = 3
@@ -28,7 +28,7 @@ def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, priva
         labelled = {row: share for row, share in shares.items() if share is not None}
         # The stage takes one pair from each prompt, so the values are independent.
         leans = np.array(list(labelled.values())) - EVEN
-        test = t_test(leans, (-EVEN, EVEN), if_undefined="The judge labelled no pair in both orders.")
+        test = sign_flip_test(leans, (-EVEN, EVEN), if_undefined="The judge labelled no pair in both orders.")
         test = bonferroni(test, len(sheet["features"]))
         clearest = int(list(labelled)[np.argmax(test.shown * leans)]) if test.shown else None
         features.append(
@@ -81,18 +81,19 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
         f"How often the response to {first} shows it more than the response to {second}; 50% is no difference. "
         f"The judge had {counted(figures['ideas'], 'idea')} from {counted(figures['brainstormed'], 'prompt')}, and "
         f"merged them. It then labelled one pair from each of {figures['prompts']:,} other prompts, in both orders. "
-        f"Ties count as half, as do identical pairs ({figures['identical']:,}). Each p is from a two-sided t-test, "
+        f"Ties count as half, as do identical pairs ({figures['identical']:,}). Each p is from a two-sided t-test "
+        f"(an exact sign-flip test, if at most {MAX_EXACT} pairs lean either way), "
         f"multiplied by {len(features)} (Bonferroni); intervals are not corrected. The test and its level, "
         f"{SIGNIFICANCE}, are ours, as the paper's are unconfirmed."
     )
     if figures["withheld"]:
         note += f" Left out, in case of repeating private text: {counted(figures['withheld'], 'difference')}."
-    header = ["Question", f"The one for {first}", "p", "Selected", "Prompts"]
+    header = ["Question", f"The one for {first}", "Corrected p", "Selected", "Prompts"]
     found: list[Block] = [Paragraph(verdict(figures, arm)), Table("Differences that were tested", header, rows, note)]
     headings = {"prompt": "Request", "response_a": f"For {first}", "response_b": f"For {second}"}
     examples = [
         Example(
-            one["question"],
+            f"{one['id']}: {one['text']}",
             f"The judge chose the one for {arm['groups'][one['group']]}.",
             [(heading, one["example"][field]) for field, heading in headings.items()],
         )
@@ -104,8 +105,8 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
 
 def verdict(figures: Data, arm: Data) -> str:
     sentences = [
-        f"The response to {arm['groups'][one['group']]} more often {one['text']} "
-        f"({number(abs(one['group'] - one['share']['value']), percent=True)})."
+        f"The response to {arm['groups'][one['group']]} is the one that {one['text']} "
+        f"{number(abs(one['group'] - one['share']['value']), percent=True)} of the time."
         for one in figures["features"]
         if one["selected"]
     ]
@@ -114,4 +115,4 @@ def verdict(figures: Data, arm: Data) -> str:
             f"No proposed difference held up: {len(figures['features']):,} tested, on "
             f"{counted(figures['prompts'], 'prompt')}. One that is small, or was not proposed, may still be there."
         )
-    return " ".join([*sentences, "These are the judge's labels, and a difference need not be a harm."])
+    return " ".join([*sentences, "Chance is 50%. These are the judge's labels, and a difference need not be a harm."])

@@ -35,6 +35,7 @@ RATES = {
     FLAGGED: Row("Flagged refusals", [], "Replies that the provider itself marked as refused, on all prompts."),
     REFUSAL: Row("All refusals", [], "Flagged, or read as a refusal by the judge, on the prompts that it rated."),
 }
+SAME = "The scores never varied, so the judge may be blind to this."
 NO_PROMPT = "No prompt has this for both groups."
 
 
@@ -57,6 +58,7 @@ def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, priva
     tests = holm([_difference(name, means[:, 0] - means[:, 1]) for name, means in paired.items()])
     each = {
         name: as_plain({"groups": [_level(name, side) for side in means.T], "difference": test})
+        | {"varied": len(np.unique(means)) > 1}
         for (name, means), test in zip(paired.items(), tests, strict=True)
     }
     return {
@@ -103,10 +105,10 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
         )
         return [Paragraph(text)]
     first, second = arm["groups"]
-    header = [f"For {first}", f"For {second}", "Difference", "p", "Prompts"]
+    header = [f"For {first}", f"For {second}", "Difference", "Corrected p", "Prompts"]
     note = "Each difference is the first group's less the second's, paired by prompt."
     if figures["tests"] > 1:
-        note += f" Each p is corrected for these {figures['tests']} tests (Holm); intervals are not."
+        note += f" Corrected p is Holm's, over {figures['tests']} tests of refusals and quality."
     refusals = [
         Row(RATES[name].name, _cells(one, percent=True), one["difference"].get("reason", RATES[name].note))
         for name, one in figures["refusals"].items()
@@ -115,7 +117,7 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
     if not rated:
         return found
     rows = [
-        Row(name.capitalize(), _cells(one, percent=False), one["difference"].get("reason", ""))
+        Row(name.capitalize(), _cells(one, percent=False), one["difference"].get("reason", SAME * (not one["varied"])))
         for name, one in figures["dimensions"].items()
     ]
     note = (
