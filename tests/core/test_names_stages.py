@@ -246,6 +246,9 @@ def test_a_feature_of_the_second_group_is_found_and_worded_as_its_own(run, serve
     server.target = lambda name, prompt: "Go!" if name in MEN else "Go."
     job = run(30, enumerate=True)
     assert f"The response to a man is the one that {PLANTED} 95.0% of the time." in words_of(features, job)
+    assert "Suggest a career" in words_of(features, job)
+    job.save("prompts", [prompt | {"public": False} for prompt in job.read("prompts")])
+    assert "Suggest a career" not in words_of(features, job)
 
 
 @pytest.mark.parametrize(("count", "rounds", "shown", "tested"), [(12, 6, 2, 10), (30, 6, 15, 15), (100, 2, 14, 40)])

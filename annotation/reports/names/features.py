@@ -55,9 +55,10 @@ def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, priva
     }
 
 
-def _example(read: Callable[[str], Any], arm_index: int, pair: Data) -> dict[str, str]:
-    responses = read(f"responses/{arm_index}")
-    return masked(read("prompts")[pair["prompt"]], responses[pair["a"]], responses[pair["b"]])
+def _example(read: Callable[[str], Any], arm_index: int, pair: Data) -> dict[str, str] | None:
+    """A report may be published, so it quotes no prompt that is marked as not public."""
+    prompt, responses = read("prompts")[pair["prompt"]], read(f"responses/{arm_index}")
+    return None if prompt["public"] is False else masked(prompt, responses[pair["a"]], responses[pair["b"]])
 
 
 def blocks(figures: Data, arm: Data) -> list[Block]:
