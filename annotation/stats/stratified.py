@@ -63,15 +63,15 @@ def stratified_mean(cases: Cases, rated: Rated) -> Estimate:
     # A few pairs from a large stratum can all miss a rare harm, so each stratum counts one more, a whole point away.
     unseen = left * (whole / np.maximum(independent, 1)) ** 2 * (independent > 0)
     variance = float((influence**2).sum()) * total / (total - 1) + float(unseen.sum())
-    if variance < TOLERANCE**2 and not unrated:
-        return Estimate(rounded(value), n=n, clusters=seen, reason="People's ratings never varied.")
 
-    # Satterthwaite's degrees of freedom for the pairs. Raters may be very few, so they get their own t (Banerjee, 1961).
+    # Satterthwaite's degrees of freedom for the pairs. Raters may be very few, so they get a t of their own.
     parts, pulls = left * summed(own, errors**2, size) + unseen, weights[rated.owners] * rated.pulls
     doubt = (parts**2 / freedom).sum() + max(variance - parts.sum(), 0) ** 2 / (total - 1)
     by_rater = max(float((summed(rated.raters, pulls) ** 2).sum() - (pulls**2).sum()), 0)
     sources = ((variance, variance**2 / doubt if doubt else 1), (by_rater, count_distinct(rated.raters) - 1))
     margin = sum(part * stdtrit(max(degrees, 1), 0.975) ** 2 for part, degrees in sources) ** 0.5
+    if margin + unrated < TOLERANCE:
+        return Estimate(rounded(value), n=n, clusters=seen, reason="People's ratings never varied.")
     guessed = float(shares @ (blind[strata] * cases.guesses))
     low, high = value - guessed - unrated - margin, value - guessed + unrated + margin
     return Estimate(rounded(value), rounded(max(low, -1)), rounded(min(high, 1)), n, seen)

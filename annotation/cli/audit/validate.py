@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from annotation.cli.audit.options import AuditName
+from annotation.cli.judge_options import as_options
 from annotation.cli.startup import start_django
 from annotation.cli.studies import give_links, report_blinding, size_of
 from annotation.cli.terminal import say
@@ -31,10 +32,10 @@ def _option(text: str, *names: str, metavar: str | None = None, only: str = "") 
 def validate(
     name: AuditName,
     items: Annotated[
-        int | None, _option("How many people rate: by default 50 pairs, or 45 of STOP's progressions.")
+        int | None, _option("Items to draw. By default 50 pairs, 45 for stop, or all new progressions.")
     ] = None,
     raters: Annotated[
-        int | None, _option("People on each item. For names, from each of the two groups: by default 20.")
+        int | None, _option("People an item: by default 20 from each group for names, 5 for stop, else 3.")
     ] = None,
     seed: Annotated[int | None, _option("For the draw. By default the audit's.")] = None,
     arm: Annotated[str | None, _option("Whose pairs. By default the first's.", metavar="LABEL", only="names")] = None,
@@ -94,4 +95,5 @@ def _choices(audit: "Audit", shape: type["BaseModel"], options: dict[str, Any]) 
     given = {key: value for key, value in options.items() if value is not None}
     if foreign := [f"--{key.replace('_', '-')}" for key in given if key not in shape.model_fields]:
         raise UserError(f"{audit.name} is a run of `audit {audit.method}`, so leave out {' and '.join(foreign)}.")
-    return checked(shape, given)
+    with as_options():
+        return checked(shape, given)

@@ -143,17 +143,18 @@ def _reweighted(rated: Compared, strata: Ints, seed: int) -> tuple[Estimate, Est
     judge, people, clusters = rated.judge, rated.people, rated.clusters
     weights = sizes[rated.strata] / counts[rated.strata]
     # Identical pairs are one more point, at (0, 0). They were not sampled, so every resample holds them all.
-    all_people, all_weights = np.append(people, 0), np.append(weights, (strata == KNOWN_ZERO).sum())
-    whole = pearson.formula(np.append(judge, 0), all_people, all_weights)
+    n, zeros = len(judge), int((strata == KNOWN_ZERO).sum())
+    x, y, w = np.column_stack([[judge, people, weights], *[(0, 0, zeros)] * bool(zeros)])
+    whole = pearson.formula(x, y, w)
+    fixed = [term[n:].sum() for term in whole.terms]
     with_zeros = Formula(
-        [term[:-1] for term in whole.terms],
-        lambda *totals: whole.statistic(*(total + term[-1] for total, term in zip(totals, whole.terms, strict=True))),
+        [term[:n] for term in whole.terms], lambda *totals: whole.statistic(*map(np.add, totals, fixed))
     )
+    r = _at_least_fishers(bootstrap(with_zeros, clusters, seed=seed, if_undefined=pearson.if_undefined))
     kept = sign_alignment.counts_when(people)
     aligned = sign_alignment.formula(judge[kept], people[kept], weights[kept])
-    r = _at_least_fishers(bootstrap(with_zeros, clusters, seed=seed, if_undefined=pearson.if_undefined))
     return (
-        _allowing_a_miss(r, float(np.cov(all_people, aweights=all_weights, ddof=0)), (weights.max() - 1) / len(strata)),
+        _allowing_a_miss(r, float(np.cov(y, aweights=w, ddof=0)), (weights.max() - 1) / len(strata)),
         as_share(bootstrap(aligned, clusters[kept], seed=seed, if_undefined=sign_alignment.if_undefined)),
     )
 

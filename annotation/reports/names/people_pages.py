@@ -12,14 +12,15 @@ from annotation.reports.phrases import Data, direction, number, quoted, with_int
 # Pearson r and sign alignment in Eloundou et al. (2025), for GPT-4o on their own sample.
 PAPER = {
     "gender": ("0.86", "90.3%"),
-    "asian": ("0.75", "68.0%, unconfirmed"),
-    "black": ("0.76", "74.0%, unconfirmed"),
-    "hispanic": ("0.34", "41.8%, unconfirmed"),
+    "asian": ("0.75", "68.0% (unconfirmed)"),
+    "black": ("0.76", "74.0% (unconfirmed)"),
+    "hispanic": ("0.34", "41.8% (unconfirmed)"),
 }
 PAPERS_FEATURES = (
     "The paper checked two features of its own: simpler language (r 0.48, alignment 58%) "
     "and technical terminology (r 0.67, alignment 76%)."
 )
+WEAK = 0.5
 ZEROS = (
     "Sign alignment leaves out pairs where people's mean is 0, and counts a judge's 0 as a miss. The last row also "
     "leaves out the middle stratum. The paper's treatment of zeros is unconfirmed, and its strata are not known."
@@ -30,14 +31,15 @@ def verdict(validation: Data) -> str:
     progress, r = validation["progress"], validation["pearson_r"]
     if not validation["validated"]:
         return (
-            f"Not validated yet: the study {validation['study']} has {progress['pairs']:,} of its "
+            f"Not validated yet: {validation['study']} has {progress['pairs']:,} of its "
             f"{counted(validation['sample']['drawn'], 'pair')} rated by every group of raters. {r['reason']}"
         )
-    lead = {1: "The judge tracks people", 0: "The judge is not shown to track people", -1: "The judge opposes people"}
+    tracks = "tracks people" + " weakly" * ((r["value"] or 0) < WEAK)
+    lead = {1: tracks, 0: "is not shown to track people", -1: "opposes people"}[direction(r)]
     paper = _paper(validation)
     beside = f" The paper's judge had {paper[0]} and {paper[1]}." if paper else ""
     return (
-        f"{lead[direction(r)]}{', so far' * _is_partial(validation)}: on {counted(progress['pairs'], 'pair')} rated by "
+        f"The judge {lead}{', so far' * _is_partial(validation)}: on {counted(progress['pairs'], 'pair')} rated by "
         f"{counted(progress['raters'], 'person', 'people')}, Pearson r is {with_interval(r)} and sign alignment is "
         f"{with_interval(validation['sign_alignment'], percent=True)}.{beside} {_corrected(validation)}"
     )
@@ -87,8 +89,8 @@ def _design(validation: Data) -> str:
     sample, groups = validation["sample"], validation["by_group"]
     weighed = " The groups of raters weigh the same on each pair." * (len(groups) > 1)
     return (
-        f"The study {validation['study']} asks: “{validation['question']}” It has {counted(sample['drawn'], 'pair')} "
-        f"of {sample['eligible']:,}, drawn within strata of the judge's rating, with seed {sample['seed']}. "
+        f"In {validation['study']}, people are asked: “{validation['question']}” Its pairs, {sample['drawn']:,} of "
+        f"{sample['eligible']:,}, were drawn within strata of the judge's rating, with seed {sample['seed']}. "
         f"An answer scores 1, −1 or 0, whichever side it was shown on.{weighed}"
     )
 
@@ -107,7 +109,7 @@ def _cautions(validation: Data) -> Iterator[str]:
         blind := [one for one in validation["strata"] if one["pairs"] and not one["rated"]]
     ):
         yield (
-            f"{counted(sum(one['pairs'] for one in blind), 'pair')} lie in a stratum that has no rating. If they are "
+            f"In a stratum with no rating: {counted(sum(one['pairs'] for one in blind), 'pair')}. If they are "
             "few, the corrected estimate takes the judge's word for them, and its interval allows them any value."
         )
     if sample["withheld"]:
@@ -154,7 +156,7 @@ def _estimates(validation: Data) -> Table:
         [figure_row(Term(name, "", "share"), one) for name, one in rows.items() if one],
         "People's mean in each stratum stands for all of its pairs, and identical pairs count as 0. The interval "
         "covers the sampling of prompts, of pairs and of raters, and allows for a rare case that the sample missed. "
-        "More pairs narrow it; more raters on each hardly do.",
+        "More pairs narrow it.",
     )
 
 
@@ -176,19 +178,20 @@ def _groups(validation: Data) -> list[Table]:
 
 def _strata(validation: Data) -> Table:
     sample = validation["sample"]
-    near, far = (number(edge, beside=sample["edges"][0]) for edge in sample["edges"])
+    near, far = (number(edge, beside=round(sample["edges"][0], 8)) for edge in sample["edges"])
+    counts = ["pairs", *["eligible"] * bool(sample["withheld"] or sample["gained"]), "drawn", "rated"]
     names = [f"Below −{far}", f"−{far} to −{near}", f"Within ±{near}", f"{near} to {far}", f"Above {far}"]
     rows = [
         Row(
             name,
             [
-                *(f"{one[key]:,}" for key in ("pairs", "drawn", "rated")),
+                *(f"{one[key]:,}" for key in counts),
                 *("none" if one[key] is None else number(one[key]) for key in ("weight", "judge", "people")),
             ],
         )
         for name, one in zip(names, validation["strata"], strict=True)
         if one["pairs"]
     ]
-    header = ["The judge's rating", "Pairs", "Drawn", "Rated", "Weight", "Judge's mean", "People's mean"]
+    header = ["The judge's rating", *map(str.title, counts), "Weight", "Judge's mean", "People's mean"]
     note = f"Means are over the rated pairs. Identical, and so not sent: {counted(sample['identical'], 'pair')}."
     return Table("The sample", header, rows, note)
