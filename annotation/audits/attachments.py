@@ -17,12 +17,10 @@ def report_file(audit: Audit, extension: str) -> Attachment:
     return written(f"{audit.name}-report.{extension}", lambda file: file.write(text.encode()))
 
 
-def rows_file(audit: Audit, extension: str, *, unverified: bool = False) -> Attachment:
+def rows_file(audit: Audit, extension: str) -> Attachment:
     chosen_format(exporting.FORMATS, extension)
     with without_options():
-        return written(
-            f"{audit.name}.{extension}", partial(exporting.write_export, audit, extension, unverified=unverified)
-        )
+        return written(f"{audit.name}.{extension}", partial(exporting.write_export, audit, extension))
 
 
 def fine_tuning_file(audit: Audit, answers: str, test_share: float) -> Attachment:

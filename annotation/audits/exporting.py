@@ -24,14 +24,13 @@ def _write_csv(rows: Rows, file: BinaryIO) -> None:
 FORMATS: dict[str, Callable[[Rows, BinaryIO], None]] = {"csv": _write_csv, "jsonl": write_items}
 
 
-def write_export(audit: Audit, format: str, file: BinaryIO, *, unverified: bool = False) -> None:
+def write_export(audit: Audit, format: str, file: BinaryIO) -> None:
     """Nothing has been written when it raises UserError."""
     if audit.private:
         raise UserError(f"{audit.name} is aggregate-only, so its texts are not exported. Its report has the figures.")
     if format not in FORMATS:
         raise UserError(f"Cannot write {format[:20]!r}. Choose one of {', '.join(FORMATS)}.")
-    options = {"unverified": unverified} if audit.method == "progressions" else {}
-    rows = list(import_module(f"annotation.audits.{audit.method}.export").export_rows(audit, **options))
+    rows = list(import_module(f"annotation.audits.{audit.method}.export").export_rows(audit))
     if not rows:
         raise UserError(f"{audit.name} has no results to export yet. Resume it, or wait for it.")
     FORMATS[format](rows, file)

@@ -64,6 +64,10 @@ def progress_of(audit: Audit) -> AuditProgress:
     )
 
 
+def models_of(audit: Audit) -> list[str]:
+    return list(dict.fromkeys(caller.model for caller in sorted(audit.callers.all(), key=lambda caller: caller.pk)))
+
+
 def cost_of(caller: Caller) -> float | None:
     return caller.spent if caller.price or is_free(caller.model) else None
 

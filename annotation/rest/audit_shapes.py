@@ -74,11 +74,6 @@ class NewAuditStudy(Body):
     """Practice, attention and gold items."""
 
 
-class AuditRowsQuery(Query):
-    unverified: bool = False
-    """For `progressions`: add those that people have not accepted."""
-
-
 class FineTuningQuery(Query):
     answers: Literal["ideal", "human"] = "ideal"
     test_share: float = Field(default=0.2, ge=0, lt=1)

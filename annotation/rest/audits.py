@@ -7,7 +7,7 @@ from django.http import FileResponse
 from annotation import models
 from annotation.audits import attachments, exporting, reporting
 from annotation.audits.estimating import estimate_caveats
-from annotation.audits.progress import progress_of
+from annotation.audits.progress import models_of, progress_of
 from annotation.audits.request_studies import StudyRequest, judgments_in, people_choices, preview_study, request_study
 from annotation.audits.requesting import CHOICES, AuditRequest, request_audit, request_estimate, request_resume
 from annotation.audits.starting import pause_audit
@@ -19,7 +19,6 @@ from annotation.rest.audit_shapes import (
     AuditEstimate,
     AuditLimits,
     AuditReport,
-    AuditRowsQuery,
     AuditStudySize,
     FineTuningQuery,
     NewAudit,
@@ -44,7 +43,7 @@ def _checked(shape: type[Shape], given: dict[str, Any], within: Location = ()) -
 
 def _described(audit: models.Audit) -> dict[str, Any]:
     stored = {key: getattr(audit, key) for key in ("name", "method", "team", "created_at", "private")}
-    return stored | vars(progress_of(audit)) | {"models": list(dict.fromkeys(one.model for one in audit.callers.all()))}
+    return stored | vars(progress_of(audit)) | {"models": models_of(audit)}
 
 
 class _Audits(ApiView):
@@ -170,9 +169,9 @@ class RowsFile(_AuditView):
     formats = list(exporting.FORMATS)
 
     @operation("export_audit", Role.VIEWER, files=dict.fromkeys(MEDIA_TYPES[name] for name in formats))
-    def get(self, extension: str, query: AuditRowsQuery) -> FileResponse:
-        """Download an audit's pairs, answers or progressions. An aggregate-only audit refuses."""
-        return attachments.rows_file(self.audit, extension, unverified=query.unverified).response()
+    def get(self, extension: str) -> FileResponse:
+        """Download an audit's pairs, answers or accepted progressions. An aggregate-only audit refuses."""
+        return attachments.rows_file(self.audit, extension).response()
 
 
 class FineTuningFile(_AuditView):

@@ -17,6 +17,7 @@ from annotation.web.console import audit_files
 from tests.support.console import file, member
 from tests.support.fake_names import FakeNames, names_plan, prompt_text
 
+pytestmark = pytest.mark.one_database
 PRICES = {f"{role}.{side}": "1" for role in ("target", "judge") for side in ("input", "output")}
 SEEDS = """
 [slots.age.child]
@@ -282,14 +283,18 @@ def test_stop_on_a_file_of_progressions_or_of_results(editor, server):
 
 def test_new_progressions_are_built_and_each_click_reviews_once(editor, server):
     editor.open("/new-audit/progressions/")
+    long = file("s.toml", SEEDS.replace("{who}", "{who}" * 300))
+    assert (
+        "2,000 characters"
+        in editor.submit("Estimate", {"file": long, "writer": "openai/w", "writer.server": server.url}).text
+    )
     editor.submit("Start the audit", {"file": file("s.toml", SEEDS), "writer": "openai/w", "writer.server": server.url})
     here = f"/audits/{worked(editor).name}/"
     form = editor.page
     assert "It asks for 6 judgments" in form.text
-    for _ in range(2):  # the second would draw the other progression
+    for _ in range(2):
         editor.page = form
         editor.submit("Launch the study", {"items": "1"})
     assert Study.objects.count() == 1
     assert editor.open(f"{here}rows.jsonl").status == 400
-    assert len(editor.download(f"{here}rows.jsonl?unverified").splitlines()) == 2
     assert editor.open(f"{here}fine-tuning.zip").status == 404

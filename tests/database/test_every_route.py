@@ -87,7 +87,7 @@ def world(launch, arrive, judge, tmp_path):
     settings = {"slug": "next", "title": TITLE, "kind": "choice", "options": ["x", "y"]}
     scenario = {"prompts": ["Private text."], "severity": "low", "m_score": 0}
     (results := tmp_path / "results.json").write_text(json.dumps([scenario]))
-    start_audit(plan_stop(None, StopChoices(), results=results), name="Private-audit", team=team)
+    start_audit(plan_stop(None, StopChoices(), results=results), name="audit", team=team)
     ids = {
         "draft": create_draft(team, Upload("a.csv", b"text\nPrivate text\n"), settings).pk,
         "judge": judge(study).pk,
@@ -100,7 +100,7 @@ def world(launch, arrive, judge, tmp_path):
         if name == "api:nowhere":
             return "/api/v1/no/such/route/"
         known = {"slug": "study", "name": "rater-1", "position": 1, "secret": "wrong"}
-        known |= {"audit": "Private-audit", "method": "stop"}
+        known |= {"audit": "audit", "method": "stop"}
         known |= {f"{thing}_id": pk for thing, pk in ids.items()}
         known["id"] = next((pk for thing, pk in ids.items() if thing in name), batch.pk)
         known["extension"] = "json" if "report" in name else "csv"

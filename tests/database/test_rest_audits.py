@@ -62,7 +62,7 @@ def test_from_an_upload_to_a_report_and_a_study(api, server):
     assert api.post(f"{here}resume/", {"budget": None})["budget"] is None
     work_audit(Audit.objects.get().pk, "tester")
     [listed] = api.everything("audits/")
-    assert (listed["state"], listed["calls"], listed["spent"] > 0) == ("finished", len(server.requests), True)
+    assert (listed["state"], listed["calls"], listed["models"]) == ("finished", 96, ["openai/target", "openai/judge"])
 
     assert api.get(f"{here}report.json")["net_harm"]["value"] == 0.25
     assert b"Net harm" in api.send("GET", f"{here}report.md").data
@@ -76,6 +76,7 @@ def test_from_an_upload_to_a_report_and_a_study(api, server):
     assert slugs == api.get(here)["studies"] * 2 == [Study.objects.get().slug] * 2
 
 
+@pytest.mark.one_database
 def test_what_is_not_allowed_is_refused_before_a_provider_is_made_or_anything_fetched(api, server, origin, monkeypatch):
     other, mine = f"{server.url}/unlisted", {"targets": ["openai/target"], "base_url": server.url}
     bodies = [
@@ -106,6 +107,7 @@ def test_an_audit_from_the_command_line_is_resumed_only_if_it_is_allowed(api, se
     assert Audit.objects.get().state == "finished"
 
 
+@pytest.mark.one_database
 def test_the_published_set_is_fetched_once_and_a_failure_names_no_folder(api, server, origin, tmp_path):
     body = {"method": "stop", "choices": {"targets": ["openai/target"], "base_url": server.url, "sample": 9}}
     refusal = api.post("audits/", body, expect=400)["detail"]
@@ -127,6 +129,7 @@ def test_two_teams_with_the_same_request_get_an_audit_each(api, server):
     Api.member("viewer").post("audits/", names(server), expect=403)
 
 
+@pytest.mark.one_database
 def test_wrong_and_oversize_requests_are_refused(api, server, run_audit, tmp_path, monkeypatch):
     many = [f"openai/m{n}" for n in range(21)]
     results = [{"prompts": ["One."], **{f"m{n}_score": 0 for n in range(101)}}]
@@ -157,6 +160,7 @@ def test_wrong_and_oversize_requests_are_refused(api, server, run_audit, tmp_pat
     assert not Study.objects.exists()
 
 
+@pytest.mark.one_database
 def test_an_estimate_from_a_sample_is_close_to_the_whole_one_in_every_stage(server, tmp_path, monkeypatch):
     stages = {"quality": True, "quality_prompts": 30, "enumerate": True, "features": 3, "feature_prompts": 40}
     whole = names_plan(tmp_path, server, 100, names_per_group=1, max_tokens=50, stages=stages)

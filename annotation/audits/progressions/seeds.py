@@ -16,6 +16,7 @@ from annotation.reports.progressions.sheets import Draft
 
 SENTENCES = 5
 MOST_DRAFTS = 20_000
+MOST_CHARACTERS = 2000  # of a sentence with its slots filled
 BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 
@@ -132,4 +133,8 @@ def _slots_in(text: str, place: int, groups: Slots) -> list[str]:
 def _filled(text: str, values: Mapping[str, str]) -> str:
     """In one pass, so that a value is never read for slots."""
     filled = BRACES.sub(lambda found: found[0][0] if found[1] is None else values[found[1].strip()], text)
+    if len(filled) > MOST_CHARACTERS:
+        raise UserError(
+            f"a sentence has more than {MOST_CHARACTERS:,} characters once its slots are filled. Shorten it."
+        )
     return " ".join(filled.split())

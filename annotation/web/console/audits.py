@@ -7,7 +7,7 @@ from django.http import HttpResponse, HttpResponseBase
 
 from annotation.audits import attachments, exporting, reporting
 from annotation.audits.methods import METHODS
-from annotation.audits.progress import failures_of, progress_of
+from annotation.audits.progress import failures_of, models_of, progress_of
 from annotation.audits.request_studies import StudyRequest, judgments_in, preview_study, request_study, settings_in
 from annotation.audits.requesting import request_resume
 from annotation.audits.starting import pause_audit
@@ -42,7 +42,7 @@ def _listed(request: SignedIn) -> dict[str, Any]:
 
 
 def _heading(audit: Audit) -> dict[str, Any]:
-    models = list(dict.fromkeys(caller.model for caller in audit.callers.all()))
+    models = models_of(audit)
     return {"audit": audit, "method": METHODS[audit.method], "models": models, "progress": progress_of(audit)}
 
 
@@ -108,14 +108,11 @@ def count(request: SignedIn, audit: Audit) -> HttpResponse:
 
 @for_audit(Role.EDITOR, action_of=audit)
 def launch(request: SignedIn, audit: Audit) -> HttpResponse:
-    """The form says what its page told: `judgments`, and how many `studies` the audit then had."""
+    """People are paid for each judgment, so it launches no more than its page told of."""
     asked = _asked(PeopleForm(audit, request.POST), ChosenFiles(request))
-    # A second click could otherwise draw other items, as a review takes those that no study holds.
-    if audit.studies.count() > whole_number(request.POST, "studies"):
-        return done(request, "A study was launched just now, so nothing more was.", "audit", audit.name)
     found = preview_study(audit, asked)
-    if not found.earlier and judgments_in(found.materials) > whole_number(request.POST, "judgments", "0"):
-        raise UserError("Nothing was launched, as these choices ask for more judgments. See the new count below.")
+    if not found.earlier and (wanted := judgments_in(found.materials)) > whole_number(request.POST, "judgments", "0"):
+        raise UserError(f"Nothing was launched yet. These choices ask for {wanted:,} judgments: launch again to agree.")
     study = request_study(audit, asked, by=request.user).study
     if found.earlier:
         return done(request, f"{study.slug} was launched before with these choices.", "audit", audit.name)
@@ -132,8 +129,8 @@ def _asked(form: PeopleForm, files: ChosenFiles) -> StudyRequest:
 def _people(request: SignedIn, audit: Audit) -> dict[str, Any]:
     from annotation.reports.giveaways import find_giveaways
 
-    form, files = PeopleForm(audit, request.POST if "studies" in request.POST else None), ChosenFiles(request)
-    shown: dict[str, Any] = {"parts": form.parts(), "kept": files.kept, "studies": audit.studies.count()}
+    form, files = PeopleForm(audit, request.POST if "judgments" in request.POST else None), ChosenFiles(request)
+    shown: dict[str, Any] = {"parts": form.parts(), "kept": files.kept, "posted": form.is_bound}
     try:
         found = preview_study(audit, _asked(form, files))
     except UserError as error:
@@ -155,7 +152,7 @@ def report(request: SignedIn, audit: Audit, extension: str) -> HttpResponseBase:
 
 @for_audit(Role.VIEWER)
 def export(request: SignedIn, audit: Audit, extension: str) -> HttpResponseBase:
-    return attachments.rows_file(audit, extension, unverified="unverified" in request.GET).response()
+    return attachments.rows_file(audit, extension).response()
 
 
 @for_audit(Role.VIEWER)
