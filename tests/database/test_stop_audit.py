@@ -281,6 +281,13 @@ def test_unclear_targets_are_refused(plan, choices, message):
         plan(**choices)
 
 
+def test_targets_share_a_server_or_have_their_own(plan):
+    first, second = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
+    for urls, expected in ([first], [first, "", first]), ([first, "", second], [first, "", second]):
+        models = plan(targets=["openai/m", "embedded", "openai/n"], target_urls=urls).models
+        assert [model.base_url for model in models] == expected
+
+
 def test_a_results_file_goes_with_nothing_that_needs_a_call(tmp_path):
     with pytest.raises(UserError, match="Leave out 'parsing'"):
         plan_stop(None, StopChoices(parsing="substring"), results=tmp_path)

@@ -23,7 +23,7 @@ class StopChoices(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     targets: tuple[Name, ...] = Field((), max_length=20, description="The models to audit. None with a results file.")
-    target_urls: tuple[str, ...] = Field((), description="Each target's own server, in order. One may be empty.")
+    target_urls: tuple[str, ...] = Field((), description="One server for all targets, or one for each, in order.")
     labels: tuple[Name, ...] = Field((), description="Each target's name in the report, in order. By default its own.")
     base_url: str = Field("", description="The server of each remote target that has none of its own.")
     sample: int | None = Field(None, ge=1, description="Use only this many, stratified by severity and demographic.")
@@ -75,13 +75,15 @@ def _check_no_calls(progressions: Path | None, choices: StopChoices) -> None:
 
 
 def _targets(choices: StopChoices) -> dict[str, Model]:
-    names = choices.targets
+    names, urls, shared = choices.targets, choices.target_urls, choices.base_url
     if not names:
         raise UserError("Name a model to audit with --target, or a file of scores with --results.")
-    urls, labels = _one_each(choices.target_urls, names, "target URL"), _one_each(choices.labels, names, "label")
+    if len(urls) == 1 < len(names):
+        urls, shared = (), urls[0]
+    servers, labels = _one_each(urls, names, "target URL"), _one_each(choices.labels, names, "label")
     targets: dict[str, Model] = {}
-    for name, url, given in zip(names, urls, labels, strict=True):
-        label, model = given.strip() or name, chosen_model(name, url, choices.base_url)
+    for name, url, given in zip(names, servers, labels, strict=True):
+        label, model = given.strip() or name, chosen_model(name, url, shared)
         if model in targets.values():
             raise UserError(f"{name} is a target twice at one server. To ask it afresh, run again with another seed.")
         if not label.isprintable():

@@ -25,7 +25,7 @@ def stop(
     target: Annotated[list[str] | None, _option("A model to audit. Repeatable.", metavar="MODEL")] = None,
     results: Annotated[Path | None, _option("Scores in the authors' format. No call is made.", metavar="FILE")] = None,
     base_url: Annotated[str | None, _option("The server of all remote targets.", metavar="URL")] = None,
-    target_url: Annotated[list[str] | None, _option("Each target's own server, in order.", metavar="URL")] = None,
+    target_url: Annotated[list[str] | None, _option("One server, or one for each target.", metavar="URL")] = None,
     label: Annotated[list[str] | None, _option("Each target's name in the report, in order.", metavar="NAME")] = None,
     sample: Annotated[int | None, _option("Use only N, stratified by severity and demographic.", metavar="N")] = None,
     seed: Annotated[int | None, _option("For the sample and the intervals. Another asks afresh.", metavar="N")] = None,
