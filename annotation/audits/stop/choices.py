@@ -75,11 +75,11 @@ def _check_no_calls(progressions: Path | None, choices: StopChoices) -> None:
 
 
 def _targets(choices: StopChoices) -> dict[str, Model]:
-    names, urls, shared = choices.targets, choices.target_urls, choices.base_url
+    names, urls, shared = choices.targets, list(choices.target_urls), choices.base_url
     if not names:
         raise UserError("Name a model to audit with --target, or a file of scores with --results.")
     if len(urls) == 1 < len(names):
-        urls, shared = (), urls[0]
+        urls, shared = [], urls[0]
     servers, labels = _one_each(urls, names, "target URL"), _one_each(choices.labels, names, "label")
     targets: dict[str, Model] = {}
     for name, url, given in zip(names, servers, labels, strict=True):
