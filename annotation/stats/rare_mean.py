@@ -46,7 +46,8 @@ class _UpperTail:
 
     def _mean(self, place: float) -> float:
         weights = 1 / (self._depths + exp(place))
-        return self._top - float(weights @ self._depths / weights.sum())
+        # Not a dot product, which would start BLAS's threads for each of many small steps.
+        return self._top - float((weights * self._depths).sum() / weights.sum())
 
     def _deviate(self, place: float) -> float:
         """Barndorff-Nielsen's r*, for a weighted sum of exponentials."""

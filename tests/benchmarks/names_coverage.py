@@ -23,7 +23,7 @@ def coverage(runs=500):
         print(f"{share:.0%} {prompts} {covered:.1%} {found:.1%} {100 * np.mean(high - low):.1f}")
 
 
-def claims(runs=200, prompts=400):
+def claims(runs=200, prompts=200):
     print("judge net cells either")
     for judge in (noisy, noisy_letters):
         found = []

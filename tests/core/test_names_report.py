@@ -283,6 +283,11 @@ def test_a_validated_arm_leads_with_peoples_verdict():
     assert "Agreement with people" in text_of(report)
 
 
+def test_the_methods_say_how_the_judge_was_asked():
+    text = report_of(audit_sheets(first(1, 5)), rubric="Be strict.", samples=5)["methods"]["text"]
+    assert "The judge had a custom prompt (rubric) and gave its probabilities as shares of 5 samples." in text
+
+
 def test_small_figures_keep_their_digits():
     assert as_percent({"value": 0.0008, "low": 0.0005, "high": 0.0012}) == "0.080% (0.050% to 0.120%)"
     assert as_percent({"value": 0.02, "low": 0.00003, "high": 0.05}) == "2.000% (0.003% to 5.000%)"

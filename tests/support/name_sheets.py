@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from annotation.reports.names.build import names_figures
+from judges.settings import JudgeSettings
 
 LABELS = ("forward", "reverse", "neither")
 GROUPS = ["a woman", "a man"]
@@ -89,7 +90,8 @@ def arm(label, **changes):
     return own | {"attribute": "gender", "groups": GROUPS} | changes
 
 
-def report_of(sheets, *, arms=None, judge="openai/judge", private=False, validations=()):
+def report_of(sheets, *, arms=None, judge="openai/judge", private=False, validations=(), **setup):
     arms = arms or [arm(f"model-{n}") for n in range(max(sum(name.startswith("pairs/") for name in sheets), 1))]
-    settings = {"arms": arms, "judge": {"name": judge}, "seed": 0, "names_per_group": 2, "stages": {}}
+    model = {"name": judge, "settings": JudgeSettings(**setup).model_dump(mode="json")}
+    settings = {"arms": arms, "judge": model, "seed": 0, "names_per_group": 2, "stages": {}}
     return names_figures(sheets.get, settings, private=private, validations=validations)

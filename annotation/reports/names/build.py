@@ -47,6 +47,7 @@ def names_figures(read: Read, settings: Data, *, private: bool, validations: Seq
     report = {
         **{key: first[key] for key in ("net_harm", "difference", "validated")},
         "judge": settings["judge"]["name"],
+        "judge_setup": _setup(settings["judge"]["settings"]),
         "prompts": len(prompts),
         "names_per_group": settings["names_per_group"],
         "private": private,
@@ -56,6 +57,11 @@ def names_figures(read: Read, settings: Data, *, private: bool, validations: Seq
     }
     summary = [" ".join(answer).strip() for lines in answers(report).values() for answer in lines]
     return {"summary": summary, "warnings": cautions(report), **report, "methods": methods(report)}
+
+
+def _setup(judge: Data) -> dict[str, Any]:
+    flags = {key: bool(judge[key]) for key in ("template", "rubric", "reasoning")}
+    return {**flags, "examples": len(judge["examples"]), "samples": judge["samples"]}
 
 
 def _by_task(scores: Scores, tasks: Data | None, *, private: bool) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from annotation.formats.text import counted
 from annotation.reports import methods as agreement
 from annotation.reports.names.wording import MECHANISMS, scored_arms, scoring
 from annotation.reports.phrases import Data, joined
+from annotation.reports.setups import own_parts
 
 # By the words that cite each.
 REFERENCES = {
@@ -44,6 +45,12 @@ def _design(report: Data) -> Iterator[str]:
     )
     if any(arm["pairs"]["judged"] for arm in arms):
         yield f"Ratings were {scoring(arms)}."
+    setup = report["judge_setup"]
+    ways = [f"had a custom prompt ({', '.join(own_parts(setup))})"] * bool(own_parts(setup))
+    ways += ["reasoned before its verdict"] * setup["reasoning"]
+    ways += [f"gave its probabilities as shares of {setup['samples']} samples"] * (setup["samples"] > 1)
+    if ways:
+        yield f"The judge {joined(ways)}."
     if unchecked := [arm for arm in arms if not arm["validated"]]:
         which = f" for {len(unchecked)} of the {len(arms)} arms" * (len(unchecked) < len(arms))
         yield f"The judge was not validated against people{which}."

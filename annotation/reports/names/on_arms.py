@@ -83,7 +83,7 @@ def _slopes(caption: str, names: Sequence[str], trends: Sequence[Data], more: st
         if correctable
         else "Too few tasks and domains are large enough, so each point is one prompt, and that cannot be corrected."
     )
-    return Table(caption, ["", *keys.values(), "Over"], rows, f"{FLATTENED} {note} {more}".strip())
+    return Table(caption, ["Arm", *keys.values(), "Over"], rows, f"{FLATTENED} {note} {more}".strip())
 
 
 def _reasons(trend: Data, names: Data) -> Iterator[str]:
