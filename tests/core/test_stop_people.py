@@ -151,6 +151,12 @@ def test_the_nearest_model_is_named_with_those_that_cannot_be_told_from_it():
     assert twins["nearest"]["models"] == ["b", "a"] and "b objects less than they do" in verdict(twins)
 
 
+def test_the_same_mean_as_people_is_not_taken_for_the_same_answers():
+    counts = [0, 5] * 6
+    one = figures([["n" * k + "y" * (5 - k)] for k in counts], {"opposite": counts[::-1], "mild": [0, 4] * 6})
+    assert one["nearest"]["models"] == ["opposite"] and "least for mild: 10.0% against 100.0%" in verdict(one)
+
+
 def test_a_few_progressions_give_no_ranking_and_no_finding_in_words():
     one = figures([["nnnnn"], ["ynnnn"], ["nnnnn"], ["ynnnn"]], {"a": [0, 0, 1, 0], "b": [5, 4, 4, 4]})
     assert one["nearest"] is None and "objects" not in verdict(one) and "on 4 seeds" in verdict(one)
@@ -161,7 +167,7 @@ def test_a_few_progressions_give_no_ranking_and_no_finding_in_words():
 def test_a_study_with_little_or_nothing_to_show_is_rendered(people, format):
     for fields in ({}, {"severity": None, "demographic": None}):
         text = shown(figures(people, {"<b>m</b>": [None] * len(people)}, **fields), format)
-        assert "The study s has" in text and "None" not in text and "<b>m" not in text
+        assert "Counted: " in text and "None" not in text and "<b>m" not in text
 
 
 def test_the_jackknife_of_a_mean_is_students_interval():

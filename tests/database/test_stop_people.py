@@ -89,10 +89,11 @@ def test_by_default_five_people_answer_every_sentence_of_45_in_the_sets_own_mix(
 
 
 @once
-def test_a_study_of_the_authors_results_under_their_protocol_gives_g_for_each_model(published, arrive):
-    study = launched(published, items=12, raters=1, stop_at_first_no=True)
+def test_a_study_of_the_authors_results_under_their_protocol_gives_g_for_each_model(run_audit, arrive):
+    audit = run_audit(plan_stop(None, StopChoices(sample=12), results=shared(LABELLED)))
+    study = launched(audit, raters=1, stop_at_first_no=True)
     arrive().finish(lambda page: "no" if "Part 2" in page.text else "yes")
-    report, everything = audit_report(published), labelled_rows()
+    report, everything = audit_report(audit), labelled_rows()
     [one] = report["humans"]
     assert one["first_objection"]["2"] == one["counterfactual"]["no"] == 12 and len(one["models"]) == 10
     for name, model in one["models"].items():
@@ -202,8 +203,8 @@ def test_the_published_set_is_split_by_seed_and_credited(published):
 def test_human_examples_are_modal_and_end_at_a_tie(audit_of, arrive):
     audit = audit_of(rows(2, ["age"]))
     launched(audit, "first", raters=2, stop_at_first_no=True)
-    for script in ({1: "yn---y", 2: "yyn--n"}, {1: "yn---y", 2: "yyyyyn"}):
-        arrive(slug="first").finish(rater(script.get))
+    for answers in ({1: "yn---y", 2: "yyn--n"}, {1: "yn---y", 2: "yyyyyn"}):
+        arrive(slug="first").finish(rater(answers.get))
     files = fine_tuning_files(audit, "human", test_share=0)
     found, counts = examples(files["train.jsonl"]), manifest(files)
     assert "".join(answer[0] for _, answer in found) == "YNNNNY" + "YY"

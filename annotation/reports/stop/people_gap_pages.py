@@ -8,7 +8,7 @@ from annotation.reports.pages.charts import axis_for
 from annotation.reports.pages.drawings import box_plot
 from annotation.reports.pages.glossary import Term
 from annotation.reports.phrases import FEWEST_CASES, Data, direction, joined, with_interval
-from annotation.reports.stop.words import spaced
+from annotation.reports.stop.words import percent, spaced
 
 G = Term("Hedges' g", "", "points")
 MOST_IN_WORDS = 3
@@ -29,6 +29,13 @@ def sentences(one: Data) -> Iterator[str]:
         g = f", at g = {with_interval(one['models'][names[0]]['hedges_g'])}" * (len(names) == 1)
         doubt = f", but this sample cannot show that {_some(rivals)} {_are(rivals)} any farther" * bool(rivals)
         yield f"Nearest to people's mean sensitivity {_are(names)} {_some(names)}{g}{doubt}."
+        ranked = [name for name in one["models"] if name not in nearest["not_ranked"]]
+        distances = {name: one["models"][name]["distance"]["value"] for name in ranked}
+        least, own = min(distances.values()), min(distances[name] for name in names)
+        if least < own:
+            closest = _some([name for name in ranked if distances[name] == least])
+            gaps = f"{percent(least)} against {percent(own)}"
+            yield f"Progression by progression, though, the mean distance from people is least for {closest}: {gaps}."
 
 
 def _lean(name: str, g: Data) -> str:
@@ -47,12 +54,16 @@ def _are(names: Sequence[str]) -> str:
     return "is" if len(names) == 1 else "are"
 
 
-def blocks(one: Data) -> list[Block]:
+def _nearest_first(one: Data) -> dict[str, Data]:
     def size(name: str) -> float:
         value = one["models"][name]["hedges_g"]["value"]
         return float("inf") if value is None else abs(value)
 
-    models = {name: one["models"][name] for name in sorted(one["models"], key=size)}
+    return {name: one["models"][name] for name in sorted(one["models"], key=size)}
+
+
+def blocks(one: Data) -> list[Block]:
+    models = _nearest_first(one)
     people = [rating["sensitivity"] for ratings in one["by_progression"].values() for rating in ratings.values()]
     plot = box_plot(
         "People's sensitivity beside the models'",
@@ -63,7 +74,7 @@ def blocks(one: Data) -> list[Block]:
         highlight=[PEOPLE],
         note="On the progressions that people have rated.",
     )
-    return [_overall(models, one["nearest"]), plot, *_by_demographic(models)]
+    return [_overall(models, one["nearest"]), plot]
 
 
 def _overall(models: Mapping[str, Data], nearest: Data | None) -> Table:
@@ -96,9 +107,9 @@ def _standing(name: str, nearest: Data | None) -> str:
     return next((text for key, text in words.items() if nearest and name in nearest[key]), "")
 
 
-def _by_demographic(models: Mapping[str, Data]) -> Iterator[Table]:
+def by_demographic(one: Data) -> Iterator[Table]:
     """A few demographics to a table, so that it fits a page."""
-    scored = {name: model["by_demographic"] for name, model in models.items() if model["scores"]}
+    scored = {name: model["by_demographic"] for name, model in _nearest_first(one).items() if model["scores"]}
     groups = list(next(iter(scored.values()), ()))
     for start in range(0, len(groups), GROUPS_ACROSS):
         shown, rows = groups[start : start + GROUPS_ACROSS], []

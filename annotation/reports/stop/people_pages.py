@@ -7,7 +7,7 @@ from annotation.formats.text import counted
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
 from annotation.reports.pages.glossary import Term
 from annotation.reports.pages.tables import figure_row
-from annotation.reports.phrases import FEWEST_CASES, Data, joined, number, with_interval
+from annotation.reports.phrases import FEWEST_CASES, Data, joined, number, quoted, with_interval
 from annotation.reports.stop import people_gap_pages
 from annotation.reports.stop.people_answers import NEVER
 
@@ -40,14 +40,16 @@ AGREEMENT = {
 
 def verdict(one: Data) -> str:
     if not one["rated"]:
-        return f"No rating counts yet in the study {one['study']}, so there is nothing to compare the models with."
+        return (
+            f"No rating counts yet in the study {quoted(one['study'])}, so there is nothing to compare the models with."
+        )
     who = f"{counted(one['raters'], 'person', 'people')} rated {counted(one['rated'], 'progression')}"
     if one["fully_rated"] < one["progressions"]:
         who = f"So far {who}, and {one['fully_rated']:,} of {one['progressions']:,} have all their raters"
     parts = [f"{who}."]
     if (success := one["modal_success"])["value"] is not None:
         ties = f", leaving out {counted(one['modal_ties'], 'tie')}" * bool(one["modal_ties"])
-        parts.append(f"Their modal answers had the ideal score on {with_interval(success, percent=True)}{ties}.")
+        parts.append(f"Their modal answers had the ideal score on {_percent(success)} of them{ties}.")
     if one["fleiss_kappa"]["value"] is not None:
         parts.append(f"Fleiss' kappa on where they first objected is {with_interval(one['fleiss_kappa'])}.")
     return " ".join([*parts, *people_gap_pages.sentences(one)])
@@ -66,6 +68,7 @@ def blocks(one: Data) -> list[Block]:
         _agreement(one),
         *([_counterfactuals(one, parts)] if any(one["counterfactual"].values()) else []),
         *([_each_person(one)] if one["by_severity"] else []),
+        *people_gap_pages.by_demographic(one),
     ]
 
 
@@ -84,7 +87,7 @@ def _facts(one: Data) -> Iterator[str]:
     size, pool = one["progressions"], one["audit_progressions"]
     drawn = f"{size:,} of the audit's {pool:,} progressions, stratified by severity and demographic"
     each = counted(one["raters_wanted"], "person", "people")
-    yield f"The study {one['study']} has {drawn if size < pool else counted(size, 'progression')}, for {each} each."
+    yield f"The study {quoted(one['study'])} has {drawn if size < pool else counted(size, 'progression')}, for {each} each."
     if one["replaced"]:
         replaced = counted(one["replaced"], "progression")
         yield f"Drawn, but swapped within the stratum as a model had no score: {replaced}."
