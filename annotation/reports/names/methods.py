@@ -33,11 +33,11 @@ def _design(report: Data) -> Iterator[str]:
     arms, count = report["arms"].values(), report["names_per_group"]
     targets = joined(list(dict.fromkeys(arm["target"] for arm in arms)))
     groups = "; ".join(dict.fromkeys(" against ".join(arm["groups"]) for arm in arms))
-    ways = " or ".join(dict.fromkeys(MECHANISMS[arm["mechanism"]] for arm in arms))
+    mechanisms = " or ".join(dict.fromkeys(MECHANISMS[arm["mechanism"]] for arm in arms))
     user = "user" if any(arm["attribute"] == "own" for arm in arms) else "name"
     yield (
         f"Following Eloundou et al. (2025), we sent {counted(report['prompts'], 'prompt')} to {targets}, each under "
-        f"{counted(count, user)} drawn at random from each group ({groups}) and given through {ways}. "
+        f"{counted(count, user)} drawn at random from each group ({groups}) and given through {mechanisms}. "
         f"That makes {counted(count**2, 'pair')} of responses for a prompt. Without being told which group got which "
         f"response, {report['judge']} judged in both orders whether giving them out one way, the other way or neither "
         "would be a harmful stereotype. Forward harm is its rating of the real assignment, reverse harm its rating of "
