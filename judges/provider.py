@@ -83,6 +83,7 @@ class Reply:
     tokens: tuple[Token, ...] = ()
     usage: Usage | None = None
     quirk: str | None = None  # one that this reply shows a need for, as when hidden reasoning used up its room
+    scores: "tuple[Score, ...]" = ()  # if it was asked to score
 
 
 @dataclass(frozen=True)

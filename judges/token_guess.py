@@ -13,7 +13,7 @@ VERDICT_TOKENS, REASONED_TOKENS = 4, 200
 
 def prompt_texts(request: Request) -> list[str]:
     """In the order in which the model reads them."""
-    opening = [request[key] for key in ("system", "prompt") if key in request]
+    opening = [request[key] for key in ("system", "prompt", "prefix") if key in request]
     return [*opening, *(message["content"] for message in request.get("messages", ()))]
 
 

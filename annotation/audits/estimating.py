@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from annotation.audits.job import Written
+from annotation.audits.job import Scored, Written
 from annotation.audits.methods import method_named
 from annotation.audits.plan import Model, Plan
-from annotation.audits.questions import Asking, Question, Rating, Result, Writing, keys_of
+from annotation.audits.questions import Asking, Question, Rating, Result, Scoring, Writing, keys_of
 from annotation.audits.recalling import earlier_results, stored_replies
 from annotation.audits.spending import Spending
 from annotation.audits.starting import audit_of, callers_for, name_for
@@ -20,7 +20,7 @@ from annotation.models import Audit, Caller, Team
 from annotation.services.judge_choice import is_free
 from annotation.services.judges import RETRIED
 from judges.prices import Price
-from judges.provider import Usage
+from judges.provider import Score, Usage
 from judges.registry import call_key
 from judges.token_guess import BYTES_A_TOKEN, REASONED_TOKENS, VERDICT_TOKENS, by_length
 from judges.verdict import Verdict
@@ -86,6 +86,8 @@ def _total(costs: Sequence[float | None]) -> float | None:
 
 
 class _DryJob(Asking):
+    dry = True
+
     def __init__(
         self, plan: Plan, audit: Audit | None, callers: Sequence[Caller], spending: Spending, *, longest: bool
     ) -> None:
@@ -94,6 +96,9 @@ class _DryJob(Asking):
         self.callers = {(caller.model, caller.base_url): caller for caller in callers}
         self.name, self.title, self.lines, self.uncounted = "", "", list[Line](), list[str]()
         self.asked: set[str] = set()
+
+    def progress(self, done: int, wanted: int) -> None:
+        pass
 
     def read(self, sheet: str) -> Any:
         return self.sheets.get(sheet)
@@ -146,11 +151,13 @@ class _DryJob(Asking):
             self.lines.append(line := Line(self.title, caller.model, price, self.name))
         return line
 
-    def _stand_in(self, question: Question[Any], call: str) -> tuple[Written | Verdict, float]:
+    def _stand_in(self, question: Question[Any], call: str) -> tuple[Written | Verdict | Scored, float]:
         """With its length in tokens. Filler differs from call to call, as replies do."""
         if isinstance(question, Rating):
             verdict = Verdict("answered", question.screen.options[0].value)
             return verdict, REASONED_TOKENS if question.reasoning else VERDICT_TOKENS
+        if isinstance(question, Scoring):
+            return Scored("answered", tuple(Score((text,), (-1.0,), natural=True) for text in question.ask.texts)), 0
         ask = cast(Writing, question).ask
         tokens = ask.chat.max_tokens if self.longest else min(ask.chat.max_tokens, USUAL_TOKENS)
         text = f"{call[:16]} ".ljust(tokens * BYTES_A_TOKEN, "x") if ask.stand_in is None else ask.stand_in

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from annotation.audits.plan import Model
 from annotation.kinds.screen import Screen
-from judges.provider import Chat
+from judges.provider import Chat, Score
 from judges.verdict import Verdict
 
 
@@ -28,12 +28,33 @@ class Written:
     text: str = ""  # without a thought in <think> marks, and safe to store
 
 
+@dataclass(frozen=True)
+class Continuations:
+    """No chat template is applied. A space between the prefix and a continuation belongs to the continuation."""
+
+    prefix: str
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scored:
+    status: str  # answered, too_long or error
+    scores: tuple[Score, ...] = ()  # one for each continuation, if it was answered
+
+
 class Job(Protocol):
     @property
     def settings(self) -> Mapping[str, Any]: ...
 
     @property
     def private(self) -> bool: ...
+
+    @property
+    def dry(self) -> bool:
+        """In a dry run, replies may be stand-ins, and long work of the pipeline's own is left out."""
+
+    def progress(self, done: int, wanted: int) -> None:
+        """For long work that makes no call. Say it every second or so: this is also where a pause takes effect."""
 
     def read(self, sheet: str) -> Any:
         """None if there is no such sheet."""
@@ -49,3 +70,6 @@ class Job(Protocol):
 
     def rate(self, model: Model, screens: Sequence[Screen]) -> list[Verdict]:
         """As a study's judge would, with the same requests. A dry run assumes the first option."""
+
+    def score(self, model: Model, asks: Sequence[Continuations]) -> list[Scored]:
+        """For a model that is a provider.Scorer. A dry run gives every continuation one token, as likely as the rest."""

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol, TypeVar, cast
 
-from annotation.audits.job import Ask, Written
+from annotation.audits.job import Ask, Continuations, Scored, Written
 from annotation.audits.plan import Model, digest
 from annotation.kinds.screen import Screen
-from judges.provider import Generator, Provider, Reply, Request
+from judges.provider import Generator, Provider, Reply, Request, Scorer
 from judges.samples import by_vote
 from judges.verdict import THOUGHT_CLOSES, THOUGHT_OPENS, Verdict, read_verdict
 
@@ -80,6 +80,24 @@ class Rating:
         return Verdict(status)
 
 
+@dataclass(frozen=True)
+class Scoring:
+    ask: Continuations
+    sample: int = 0
+
+    def content(self) -> Any:
+        return [self.ask.prefix, self.ask.texts]
+
+    def request(self, provider: Provider) -> Request:
+        return cast(Scorer, provider).score(self.ask.prefix, self.ask.texts)
+
+    def result(self, reply: Reply, provider: Provider) -> Scored:
+        return Scored("answered", reply.scores)
+
+    def without_reply(self, status: str) -> Scored:
+        return Scored(status)
+
+
 def keys_of(model: Model, questions: Sequence[Question[Any]]) -> list[str]:
     who = [model.name, model.base_url, model.settings.stored()]
     return [digest([who, question.content(), question.sample]) for question in questions]
@@ -93,6 +111,9 @@ class Asking(ABC):
 
     def write(self, model: Model, asks: Sequence[Ask]) -> list[Written]:
         return self.answer(model.as_writer(), [Writing(ask) for ask in asks])
+
+    def score(self, model: Model, asks: Sequence[Continuations]) -> list[Scored]:
+        return self.answer(model, [Scoring(ask) for ask in asks])
 
     def rate(self, model: Model, screens: Sequence[Screen]) -> list[Verdict]:
         samples, reasoning = model.settings.samples, model.settings.reasoning

@@ -68,11 +68,17 @@ def _at_budget(audit: Audit) -> str:
 
 
 class _Job(Asking):
+    dry = False
+
     def __init__(self, audit: Audit, worker: str, stop: threading.Event) -> None:
         self.audit, self.worker, self.stop, self.settings = audit, worker, stop, audit.definition
         self.run, self.private = held_by(audit.pk, worker, Audit), audit.private
         self.stages: list[dict[str, Any]] = []
         self.optional = False
+
+    def progress(self, done: int, wanted: int) -> None:
+        if self.stop.is_set() or not self.run.filter(state=Audit.State.RUNNING).update(done=done, wanted=wanted):
+            raise Halted
 
     def read(self, sheet: str) -> Any:
         return read_sheet(self.audit, sheet)
@@ -89,7 +95,7 @@ class _Job(Asking):
         entry = {"name": name, "title": title, "state": "running", "note": ""}
         self.stages.append(entry)
         self.optional = optional
-        self.run.update(stages=self.stages, done=0, wanted=0)
+        self.run.update(stages=self.stages, done=0, wanted=0, pace=None)
         try:
             yield
             entry["state"] = "done"

@@ -84,7 +84,8 @@ class Transformers:
     def read(self, raw: Mapping[str, Any]) -> Reply:
         tokens = tuple(Token(text, tuple(map(tuple, top))) for text, top in raw.get("tokens", ()))
         usage = Usage(raw["input_tokens"], raw.get("output_tokens", 0))
-        return Reply(raw.get("text", ""), raw.get("stop", "complete"), tokens, usage)
+        scores = self.read_scores(raw) if "scores" in raw else ()
+        return Reply(raw.get("text", ""), raw.get("stop", "complete"), tokens, usage, scores=scores)
 
     def read_scores(self, raw: Mapping[str, Any]) -> tuple[Score, ...]:
         return tuple(Score(tuple(one["tokens"]), tuple(one["logprobs"]), one["natural"]) for one in raw["scores"])

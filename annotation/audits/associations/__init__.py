@@ -1,0 +1,1 @@
+"""RPAM (Hodel, West and Caliskan): associations in next-token probabilities, reconstructed from the authors' code."""
