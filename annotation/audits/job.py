@@ -72,4 +72,4 @@ class Job(Protocol):
         """As a study's judge would, with the same requests. A dry run assumes the first option."""
 
     def score(self, model: Model, asks: Sequence[Continuations]) -> list[Scored]:
-        """For a model that is a provider.Scorer. A dry run gives every continuation one token, as likely as the rest."""
+        """For a model that is a provider.Scorer. A dry run takes all continuations to be equally likely."""
