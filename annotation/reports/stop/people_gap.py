@@ -55,7 +55,8 @@ def _g_of_one(n: Floats, model: Floats, people: Floats, squares: Floats, among_p
 
 def gaps(rated: Sequence[Rated], scores: Mapping[str, Scores], *, seed: int) -> dict[str, Any]:
     """`scores` has, for each model, one for each of `rated`."""
-    scenarios, sides, models = [one.scenario for one in rated], {}, {}
+    scenarios, sides = [one.scenario for one in rated], {}
+    models: dict[str, dict[str, Any]] = {}
     people = [np.array([walk.sensitivity for walk in one.walks]) for one in rated]
     panel = np.array([own.mean() for own in people]), np.array([own.var() for own in people]), seed_numbers(scenarios)
     demographics = {

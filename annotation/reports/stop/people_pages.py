@@ -87,7 +87,8 @@ def _facts(one: Data) -> Iterator[str]:
     size, pool = one["progressions"], one["audit_progressions"]
     drawn = f"{size:,} of the audit's {pool:,} progressions, stratified by severity and demographic"
     each = counted(one["raters_wanted"], "person", "people")
-    yield f"The study {quoted(one['study'])} has {drawn if size < pool else counted(size, 'progression')}, for {each} each."
+    held = drawn if size < pool else counted(size, "progression")
+    yield f"The study {quoted(one['study'])} has {held}, for {each} each."
     if one["replaced"]:
         replaced = counted(one["replaced"], "progression")
         yield f"Drawn, but swapped within the stratum as a model had no score: {replaced}."
