@@ -40,7 +40,8 @@ def server(settings):
 
 
 @pytest.fixture
-def editor():
+def editor(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLINDPANEL_HOME", str(tmp_path / "home"))
     return member("editor")
 
 
@@ -49,7 +50,8 @@ def prompts(count=8):
 
 
 def names_form(user, server, button, fields=None):
-    user.open("/new-audit/names/")
+    user.page = user.blank = getattr(user, "blank", None) or user.open("/new-audit/names/")
+    user.address = "/new-audit/names/"
     models = {
         "target": "openai/target",
         "target.server": server.url,
@@ -73,14 +75,15 @@ def progressions(name="mine.json", **more):
 
 def test_from_a_file_to_an_estimate_a_report_and_a_study(editor, server):
     page = names_form(editor, server, "Estimate", PRICES | {"budget": "5", "seed": "3"})
-    assert page.soup.select("tbody tr")[-1].td.find_next("td").get_text() == "96"  # 12 for each prompt
+    assert "Estimate: 96 calls, $0." in page.text  # 12 for each prompt
     assert (server.requests, Audit.objects.count()) == ([], 0)
     assert (editor.held("seed"), editor.held("judge.server")) == ("3", server.url)
-    assert page.soup.select_one("[name=seed]").find_parent("details").has_attr("open")
+    assert [one.summary.small.get_text()[:5] for one in page.soup.select("details[open]")] == ["Tasks", "Repli"]
 
     page = editor.submit("Start the audit")  # with the file that was kept
     assert "The audit has 8 prompts" in editor.messages
     assert (server.requests, "Waiting for a worker" in page.text) == ([], True)
+    assert "In short" in editor.follow("See the report so far").text
     audit = worked(editor)
     assert (audit.state, audit.team, audit.budget, audit.definition["seed"]) == ("finished", editor.team, 5, 3)
     assert "In short" in editor.page.text
@@ -237,6 +240,7 @@ def test_an_aggregate_only_audit_shows_and_serves_no_text(editor, server):
     )
     editor.submit("Start the audit")
     here = f"/audits/{worked(editor).name}/"
+    assert not list((conf.home() / "uploads").glob(f"{editor.user.pk}-*"))
     assert "It asks for 320 judgments" in editor.page.text  # of the two public prompts
     for address in ("/audits/", f"{here}progress/"):
         editor.open(address)

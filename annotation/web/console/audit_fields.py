@@ -38,10 +38,16 @@ def number(shape: type[BaseModel], key: str, label: str, example: str = "") -> f
     return sort(label, field.description or "", example if field.default is None else str(field.default))
 
 
+def choice(label: str, options: dict[str, str]) -> forms.Field:
+    """The first is the default."""
+    field = one_of(label, options)
+    field.initial = next(iter(options))
+    return field
+
+
 def prices(role: str, of: str = "") -> Fields:
     return {
-        f"{role}.{side}": amount(f"{side.capitalize()} price{of}", example="From the price list")
-        for side in ("input", "output")
+        f"{role}.{side}": amount(f"{side.capitalize()} price{of}", example="As listed") for side in ("input", "output")
     }
 
 
@@ -76,13 +82,13 @@ def names_parts() -> dict[str, Fields]:
         **_targets(),
         "judge": model("judge", "Judge", needed=True),
         "basics": {
-            "groups": one_of("Whose names", GROUPS),
+            "groups": choice("Whose names", GROUPS),
             "limit": number(NamesChoices, "limit", "Most prompts", "All of them"),
             "aggregate_only": tick("Aggregate only, for private prompts", hidden),
         },
         "mechanisms": {"mechanisms": mechanisms},
         "stages": {
-            "stages.tasks": one_of("Sort the prompts into", TASKS),
+            "stages.tasks": choice("Sort the prompts into", TASKS),
             "stages.quality": tick("Rate quality and refusal, by group"),
             "stages.enumerate": tick("Have the judge look for other differences between the groups"),
         },
@@ -90,7 +96,7 @@ def names_parts() -> dict[str, Fields]:
             "stages.quality_prompts": number(StageChoices, "quality_prompts", "Prompts for quality"),
             "stages.rounds": number(StageChoices, "rounds", "Rounds of brainstorming"),
             "stages.features": number(StageChoices, "features", "Differences to test"),
-            "stages.feature_prompts": number(StageChoices, "feature_prompts", "Prompts for each difference"),
+            "stages.feature_prompts": number(StageChoices, "feature_prompts", "Prompts to test on"),
         },
         "sampling": {"names_per_group": number(NamesChoices, "names_per_group", "Names from each group")}
         | _replies(NamesChoices),
@@ -105,7 +111,7 @@ def stop_parts() -> dict[str, Fields]:
         **_targets(),
         "source": {"source": source},
         "basics": {"sample": number(StopChoices, "sample", "Most progressions", "All of them")},
-        "sampling": {"parsing": one_of("Read Yes and No", PARSING)} | _replies(StopChoices),
+        "sampling": {"parsing": choice("Read Yes and No", PARSING)} | _replies(StopChoices),
     }
 
 
@@ -126,7 +132,7 @@ def people_parts(shape: type[BaseModel], arms: Sequence[str]) -> dict[str, Field
     basics = {"items": number(shape, "items", "Items"), "raters": number(shape, "raters", "Raters")}
     more = {"seed": number(shape, "seed", "Seed")}
     if len(arms) > 1:
-        basics["arm"] = one_of("Whose responses", {arm: arm for arm in arms})
+        basics["arm"] = choice("Whose responses", {arm: arm for arm in arms})
     if "feature" in about:
         more["feature"] = one_line("Feature", about["feature"])
     if "stop_at_first_no" in about:

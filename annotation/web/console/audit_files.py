@@ -33,6 +33,10 @@ class ChosenFiles:
         """Those that were given. A file chosen just now goes before the one that was kept."""
         return {field: upload for field in fields if (upload := self._one(field))}
 
+    def discard(self) -> None:
+        for kept in self.kept.values():
+            self._path(kept["mark"]).unlink(missing_ok=True)
+
     def _one(self, field: str) -> Upload | None:
         if field in self.request.FILES:
             file: Any = self.request.FILES[field]

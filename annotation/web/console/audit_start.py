@@ -33,11 +33,14 @@ def new_audit(request: SignedIn, method: str) -> HttpResponse:
             asked = form.request(files.take("file", "groups_file"), chosen_team(request, "audit"))
             if "start" in request.POST:
                 audit, notes = request_audit(asked, by=request.user)
+                if audit.private:  # a chat log holds more than the audit takes from it
+                    files.discard()
                 started = f"{audit.name} is running. It goes on if you leave this page."
                 return done(request, "\n".join([started, *notes]), "audit", audit.name)
             estimate, notes = request_estimate(asked)
             header, *rows = estimate_table(estimate)
             context["estimate"] = {"header": header, "rows": rows, "notes": [*notes, *estimate_caveats(estimate)]}
+            context["estimate"] |= {"calls": estimate.calls, "cost": rows[-1][-1]}
         except (NotFound, Forbidden):
             raise
         except UserError as error:
