@@ -1,0 +1,1 @@
+"""Running Python that a model wrote, inside bubblewrap. No Django."""
