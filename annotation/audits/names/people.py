@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotation.audits.names.people_judge import copy_judge
 from annotation.audits.names.people_panels import balanced_panel
+from annotation.audits.people_judge import copy_judge
 from annotation.audits.plan import Model
 from annotation.audits.sheets import read_sheet
 from annotation.audits.studies import PANEL_KEYS, Extras, launch_for, studies_from
@@ -77,8 +77,8 @@ def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extr
             asked=[index, feature and wording["question"], size, each, seed],
         )
         if not feature:
-            drawn = {item["id"]: pairs[item["pair"]] for item in link.design["items"]}
-            copy_judge(link, Model.model_validate(settings["judge"]), drawn)
+            drawn: dict[str, Any] = {item["id"]: pairs[item["pair"]] for item in link.design["items"]}
+            copy_judge(link, Model.model_validate(settings["judge"]), lambda key, order: drawn[key][order])
     return link
 
 
