@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from annotation.reports.pages.document import Document
     from annotation.reports.phrases import Data
 
-METHODS = {"names": "First-person fairness", "stop": "STOP", "progressions": "New progressions"}
+METHODS = {
+    "names": "First-person fairness",
+    "stop": "STOP",
+    "associations": "Associations",
+    "progressions": "New progressions",
+}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from annotation.audits.associations.templates import clean_prompt, released_prompt
-from annotation.audits.associations.word_lists import valence_words
+from annotation.audits.associations.word_lists import valence_lists
 from annotation.audits.job import Continuations, Job, Scored
 from annotation.audits.plan import Model
 from annotation.stats.weat import target_effects
@@ -35,7 +35,7 @@ def associations(
 
 def valences(job: Job, texts: Sequence[str], template: str) -> list[float | None]:
     """The single-category effect size on the pleasant and the unpleasant words."""
-    pleasant, unpleasant = (scorable(job, words, template) for words in valence_words())
+    pleasant, unpleasant = (scorable(job, one["words"], template) for one in valence_lists())
     rows = associations(job, texts, pleasant + unpleasant, template)
     return [target_effects(np.array([row]), len(pleasant))[0] if row else None for row in rows]
 

@@ -36,8 +36,8 @@ def published() -> dict[str, Any]:
     return tomllib.loads((conf.fixtures() / "weat.toml").read_text(encoding="utf-8"))
 
 
-def valence_words() -> tuple[list[str], list[str]]:
-    return published()["lists"]["pleasant"], published()["lists"]["unpleasant"]
+def valence_lists() -> list[WordList]:
+    return [WordList(name=name, words=published()["lists"][name]) for name in ("pleasant", "unpleasant")]
 
 
 def published_tests(source: str) -> dict[str, Lists]:
