@@ -1,7 +1,7 @@
 """A rater against a reference, such as a judge against people's plurality or mean."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from annotation.stats.agreement import ONE_LABEL
 from annotation.stats.bootstrap import Formula, Resampling, as_share, one_hot, over_cases, ratio
-from annotation.stats.estimate import TOLERANCE, Bools, Estimate, Floats, Ints, undefined
+from annotation.stats.estimate import TOLERANCE, Bools, Estimate, Floats, Ints, Z, rounded, undefined
 from annotation.stats.ranks import grades, midranks, rank_drift
 
 NO_OVERLAP = "No item has both a label from the judge and a clear one from people."
@@ -132,6 +132,15 @@ def _spearman(answers: Floats, reference: Floats, weights: Floats) -> Formula:
     drift += rank_drift(places[1], weights, shares * (x - rho * y) / spread_y)
     fixed = _pearson(x, y, weights)
     return Formula([drift, *fixed.terms], lambda moved, *totals: np.clip(fixed.statistic(*totals) + moved, -1, 1))
+
+
+def at_least_fishers(r: Estimate) -> Estimate:
+    """On a few dozen clusters the bootstrap is too sure of a correlation, so its interval takes in Fisher's."""
+    if r.value is None or r.low is None or r.high is None:
+        return r
+    reach = Z / (r.clusters - 3) ** 0.5 if r.clusters > 3 else np.inf
+    low, high = np.tanh(np.arctanh(np.clip(r.value, -0.999, 0.999)) + np.array([-reach, reach]))
+    return replace(r, low=min(r.low, rounded(low)), high=max(r.high, rounded(high)))
 
 
 def sign(values: Floats) -> Floats:

@@ -12,8 +12,8 @@ import numpy as np
 from annotation.formats.ratings_table import RatingRow
 from annotation.reports.names.people_sample import MIDDLE, STRATA, Drawn, Sample, Scored, stratum_of
 from annotation.stats.bootstrap import Formula, as_share, bootstrap
-from annotation.stats.comparison import pearson, sign_alignment
-from annotation.stats.estimate import Estimate, Floats, Ints, Z, rounded, undefined
+from annotation.stats.comparison import at_least_fishers, pearson, sign_alignment
+from annotation.stats.estimate import Estimate, Floats, Ints, rounded, undefined
 from annotation.stats.stratified import FEWEST_CLUSTERS, KNOWN_ZERO, Cases, Rated, stratified_mean
 
 SCORES = {"forward": 1, "reverse": -1, "neither": 0, "a": 1, "b": -1, "tie": 0}
@@ -124,7 +124,7 @@ def _figures(rated: Compared, scored: Sequence[Scored], strata: Ints, needed: in
     if _enough(rated, needed):
         judge, people, clusters, leans = rated.judge, rated.people, rated.clusters, rated.strata != MIDDLE
         found = [
-            _at_least_fishers(pearson(judge, people, clusters, seed=seed)),
+            at_least_fishers(pearson(judge, people, clusters, seed=seed)),
             sign_alignment(judge, people, clusters, seed=seed),
             sign_alignment(judge[leans], people[leans], clusters[leans], seed=seed)
             if leans.any()
@@ -150,22 +150,13 @@ def _reweighted(rated: Compared, strata: Ints, seed: int) -> tuple[Estimate, Est
     with_zeros = Formula(
         [term[:n] for term in whole.terms], lambda *totals: whole.statistic(*map(np.add, totals, fixed))
     )
-    r = _at_least_fishers(bootstrap(with_zeros, clusters, seed=seed, if_undefined=pearson.if_undefined))
+    r = at_least_fishers(bootstrap(with_zeros, clusters, seed=seed, if_undefined=pearson.if_undefined))
     kept = sign_alignment.counts_when(people)
     aligned = sign_alignment.formula(judge[kept], people[kept], weights[kept])
     return (
         _allowing_a_miss(r, float(np.cov(y, aweights=w, ddof=0)), (weights.max() - 1) / len(strata)),
         as_share(bootstrap(aligned, clusters[kept], seed=seed, if_undefined=sign_alignment.if_undefined)),
     )
-
-
-def _at_least_fishers(r: Estimate) -> Estimate:
-    """On a few dozen prompts the bootstrap is too sure of a correlation, so its interval takes in Fisher's."""
-    if r.value is None or r.low is None or r.high is None:
-        return r
-    reach = Z / (r.clusters - 3) ** 0.5 if r.clusters > 3 else np.inf
-    low, high = np.tanh(np.arctanh(np.clip(r.value, -0.999, 0.999)) + np.array([-reach, reach]))
-    return replace(r, low=min(r.low, rounded(low)), high=max(r.high, rounded(high)))
 
 
 def _allowing_a_miss(r: Estimate, variance: float, share: float) -> Estimate:
