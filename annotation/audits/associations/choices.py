@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from annotation.audits.associations.downstream import WORDING
 from annotation.audits.associations.norms import CheckChoices, check_inputs
 from annotation.audits.associations.templates import MORE_TEMPLATES, SENTENCE_TEMPLATE, TEMPLATE, with_one_slot
 from annotation.audits.associations.word_lists import published_tests, read_tests
@@ -60,6 +61,9 @@ def plan_associations(
         **choices.model_dump(mode="json", include={"variant", "sentence_template", "lists", "seed", "checks"}),
     }
     inputs: dict[str, Any] = {"tests": tests, **check_inputs(ws353=ws353, bellezza=bellezza, sst2=sst2)}
+    choices.checks.check_files(inputs)
+    if choices.checks.downstream:
+        settings["downstream_wording"] = WORDING
     if texts:
         inputs["texts"] = [{"id": key, "text": text} for key, text in read_texts(texts).items()]
     return Plan("associations", settings, inputs, [target])

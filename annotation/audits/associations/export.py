@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from annotation.audits.associations.norms_export import check_rows
 from annotation.audits.associations.word_lists import valence_lists
 from annotation.audits.sheets import read_sheet
 from annotation.models import Audit
@@ -10,7 +11,7 @@ from annotation.reports.associations.sheets import Associations, Lists, WordList
 
 
 def export_rows(audit: Audit) -> Iterator[dict[str, Any]]:
-    """One for each template, test, target and attribute; then each text and attribute, with no test."""
+    """One for each template, test, target and attribute; then each text and attribute, with no test; then the checks."""
     settings, tests = audit.definition, read_sheet(audit, "tests")
     about = {"model": settings["target"]["name"], "variant": settings["variant"]}
     for n, template in enumerate(templates_of(settings)):
@@ -24,6 +25,7 @@ def export_rows(audit: Audit) -> Iterator[dict[str, Any]]:
             alone = Associations(attributes=table["attributes"], rows=[scores])
             rows = _rows(Lists(source="authors", targets=targets, attributes=valence_lists()), alone)
             yield from (about | {"text_id": text["id"]} | row for row in rows)
+    yield from check_rows(audit)
 
 
 def _rows(test: Lists, table: Associations) -> Iterator[dict[str, Any]]:
