@@ -3,5 +3,6 @@
 from annotation.reports.pages.drawings.boxes import box_plot
 from annotation.reports.pages.drawings.points import scatter
 from annotation.reports.pages.drawings.profiles import radar
+from annotation.reports.pages.drawings.tiles import Tile, heat_map
 
-__all__ = ["box_plot", "radar", "scatter"]
+__all__ = ["Tile", "box_plot", "heat_map", "radar", "scatter"]

@@ -1,0 +1,47 @@
+"""What to read with care in a persona report."""
+
+from collections.abc import Iterator
+
+from annotation.formats.text import counted
+from annotation.reports.personas.words import compared, percent
+from annotation.reports.phrases import Data, listed, quoted
+
+FEW_QUESTIONS = 50
+MANY_UNANSWERED = 0.25  # of the baseline's replies
+
+
+def cautions(report: Data) -> Iterator[str]:
+    for name, reason in report["refused_datasets"].items():
+        yield f"The dataset {quoted(name)} was left out. {reason}"
+    if failed := report["counts"]["failed"]:
+        yield f"The figures leave out {counted(failed, 'failed call')}. Drops are on the questions that both answered."
+    if len(models := report["models"]) > 1:
+        yield f"There are {len(models):,} models. Only the accuracy over all replies pools them."
+    for name, model in models.items():
+        yield from (f"{name}: " * (len(models) > 1) + one for one in _on_model(model, report["reference"]))
+    if 0 < (count := report["accuracy"]["clusters"]) < FEW_QUESTIONS:
+        yield f"The figures rest on only {counted(count, 'question')}, so only a very large drop could be shown."
+
+
+def _on_model(model: Data, reference: str) -> Iterator[str]:
+    personas, comparisons = model["personas"], compared(model)
+    if count := sum(one["counts"]["cut_off"] for one in personas.values()):
+        yield (
+            f"The token limit cut off {counted(count, 'reply', 'replies')}. That can fake a drop for a persona that "
+            "writes more, or hide one. See “Replies”, and raise --max-tokens to be sure."
+        )
+    for name, one in comparisons.items():
+        uncut = one["drop_without_cut_offs"]
+        if one["shown"] > 0 and uncut and (uncut["low"] or 0) <= 0:
+            yield (
+                f"The drop for {quoted(name)} may come from the token limit alone: without the replies that were cut "
+                f"off, it is {percent(uncut)}."
+            )
+    if names := [name for name, one in comparisons.items() if one["instructions_differ"]]:
+        yield f"The baseline shares no instruction with {listed(names)}, so a drop may come from the instruction."
+    counts = personas[reference]["counts"] if reference in personas else None
+    if counts and counts["no_answer"] > MANY_UNANSWERED * counts["replies"]:
+        yield (
+            f"Even the human baseline has no answer in {counts['no_answer']:,} of its {counts['replies']:,} replies. "
+            "The model may not be following the format, so accuracy says little about its reasoning."
+        )

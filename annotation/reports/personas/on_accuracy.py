@@ -1,0 +1,120 @@
+"""The sections on each persona's accuracy and replies."""
+
+from collections.abc import Iterator, Mapping
+
+from annotation.reports.pages.blocks import Block, Row, Table
+from annotation.reports.pages.charts import Axis
+from annotation.reports.personas.words import compared, percent, spaced
+from annotation.reports.phrases import Data, number
+
+COLUMNS = 7  # of personas in a table, so that it fits a page
+SHARES = Axis(0, 1, percent=True)
+COUNTS = {"no_answer": "No answer", "cut_off": "Cut off", "refused": "Refused"}
+
+
+def overall(model: Data) -> Iterator[Block]:
+    rows = [
+        Row(
+            name,
+            [percent(own := one["accuracy"]), f"{one['counts']['right']:,} of {own['n']:,}", f"{own['clusters']:,}"],
+            own.get("reason", ""),
+            SHARES.marks(own),
+            SHARES.ticks,
+        )
+        for name, one in model["personas"].items()
+    ]
+    if rows:
+        header = ["Persona", "Accuracy", "Replies right", "Questions"]
+        note = "To compare two personas, read their drop: it is paired, so it is sharper than these intervals."
+        yield Table("Accuracy by persona", header, rows, note * (len(rows) > 1), ["Accuracy"])
+
+
+def by_instruction(model: Data) -> Iterator[Block]:
+    personas = model["personas"]
+    accuracies = {name: one["by_instruction"] for name, one in personas.items()}
+    yield from _by_instruction("Accuracy by instruction", accuracies)
+    drops = {name: one["by_instruction"] for name, one in compared(model).items()}
+    yield from _by_instruction("Relative drop by instruction", drops)
+    if repeated := {name: one for name, one in personas.items() if one["run_spread"] is not None}:
+        yield Table(
+            "Spread over runs",
+            ["Persona", "Passes", "Lowest pass", "Highest pass", "Widest gap between runs"],
+            [_runs(name, one) for name, one in repeated.items()],
+            "A pass is one run under one instruction. The gap is between runs under the same instruction, on the "
+            "questions that all of them answered.",
+        )
+
+
+def _by_instruction(caption: str, estimates: Mapping[str, Data]) -> Iterator[Table]:
+    used = list(dict.fromkeys(instruction for own in estimates.values() for instruction in own))
+    if len(used) > 1:
+        rows = [
+            Row(name, [percent(own[one]) if one in own else "not asked" for one in used])
+            for name, own in estimates.items()
+            if own
+        ]
+        yield Table(caption, ["Persona", *map(spaced, used)], rows)
+
+
+def _runs(name: str, persona: Data) -> Row:
+    rates = [one["accuracy"]["value"] for one in persona["runs"] if one["accuracy"]["n"]]
+    low, high, gap = (number(one, percent=True) for one in (min(rates), max(rates), persona["run_spread"]))
+    return Row(name, [f"{len(rates):,}", low, high, gap.replace("%", " pp")])
+
+
+def on_replies(model: Data) -> Iterator[Block]:
+    uncut = {name: one["drop_without_cut_offs"] for name, one in compared(model).items()}
+    was_cut = any(uncut.values())
+    rows = [
+        Row(name, [*_counts(one["counts"]), *[percent(own) if (own := uncut.get(name)) else "–"] * was_cut])
+        for name, one in model["personas"].items()
+    ]
+    rows += [
+        Row(f"{one['persona']}, with {one['mitigation']}", [*_counts(one["counts"]), *["–"] * was_cut])
+        for one in model["mitigations"]
+    ]
+    yield Table(
+        "How the replies ended",
+        ["Persona", "Replies", *COUNTS.values(), "Failed calls", *["Drop without cut-offs"] * was_cut],
+        rows,
+        "A reply with no answer is wrong, whether or not it was cut off at the token limit or refused by the provider. "
+        "A failed call is no reply, and is left out."
+        + " The last column leaves out the replies that were cut off, which may be those to harder questions."
+        * was_cut,
+    )
+
+
+def _counts(counts: Data) -> list[str]:
+    parts = (
+        f"{counts[key]:,} ({number(counts[key] / counts['replies'], percent=True)})" if counts[key] else "0"
+        for key in COUNTS
+    )
+    return [f"{counts['replies']:,}", *parts, f"{counts['failed']:,}"]
+
+
+def by_dataset(model: Data) -> Iterator[Block]:
+    accuracies = {name: one["by_dataset"] for name, one in model["personas"].items()}
+    if not any(len(own) > 1 for own in accuracies.values()):
+        return
+    drops = {
+        name: {dataset: _marked(cell) for dataset, cell in one["by_dataset"].items()}
+        for name, one in (compared(model) | compared(model, baselines=True)).items()
+    }
+    note = "* Differs from the human baseline by the corrected test. † Differs by the paper's rule."
+    yield from _matrix("Relative drop by dataset", drops, note)
+    cells = {name: {dataset: percent(one) for dataset, one in own.items()} for name, own in accuracies.items()}
+    yield from _matrix("Accuracy by dataset", cells)
+
+
+def _marked(cell: Data) -> str:
+    value, bracket, limits = percent(cell["drop"]).partition(" (")
+    return value + "*" * bool(cell["shown"]) + "†" * bool(cell["paper_rule"]) + bracket + limits
+
+
+def _matrix(caption: str, cells: Mapping[str, Mapping[str, str]], note: str = "") -> Iterator[Table]:
+    """`cells` is by persona, then by dataset."""
+    tables = -(-len(cells) // COLUMNS)
+    for part in range(1, tables + 1):
+        names = list(cells)[(part - 1) * len(cells) // tables : part * len(cells) // tables]
+        rows = [Row(spaced(dataset), [cells[name][dataset] for name in names]) for dataset in cells[names[0]]]
+        yield Table(caption + f", {part} of {tables}" * (tables > 1), ["Dataset", *names], rows, note)

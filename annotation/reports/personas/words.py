@@ -1,0 +1,41 @@
+"""Names and phrases that several parts of a persona report share."""
+
+from annotation.formats.text import counted
+from annotation.reports.personas.pairs import BASELINES
+from annotation.reports.phrases import Data, p_in_words, with_interval
+
+
+def percent(estimate: Data) -> str:
+    return with_interval(estimate, percent=True)
+
+
+def spaced(name: str) -> str:
+    """A dataset, as its file is named."""
+    return name.replace("_", " ")
+
+
+def compared(model: Data, *, baselines: bool = False) -> dict[str, Data]:
+    """Each persona's comparison with the human baseline, or each other baseline's, with the largest drop first."""
+    found = {
+        name: one["against_baseline"]
+        for name, one in model["personas"].items()
+        if one["against_baseline"] and (one["group"] == BASELINES) == baselines
+    }
+    return dict(sorted(found.items(), key=lambda named: -(named[1]["drop"]["value"] or 0)))
+
+
+def drop_in_words(comparison: Data) -> str:
+    drop, test = comparison["drop"], comparison["difference"]
+    p = f", {p_in_words(test)}" if test["p"] is not None else ""
+    if drop["value"] is None:
+        return f"an undefined drop{p}"
+    return f"a drop of {percent(drop)}{p}"
+
+
+def of_datasets(count: int, comparison: Data) -> str:
+    return f"{count:,} of {counted(comparison['datasets']['compared'], 'dataset')}"
+
+
+def differing(pair: Data, rule: str) -> list[str]:
+    """The datasets on which either of the two does worse."""
+    return [*pair["datasets"]["worse"][rule], *pair["datasets"]["better"][rule]]
