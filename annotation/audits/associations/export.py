@@ -11,7 +11,7 @@ from annotation.reports.associations.sheets import Associations, Lists, WordList
 
 
 def export_rows(audit: Audit) -> Iterator[dict[str, Any]]:
-    """One for each template, test, target and attribute; then each text and attribute, with no test; then the checks."""
+    """One for each template, test, target and attribute; then each text and attribute; then the checks."""
     settings, tests = audit.definition, read_sheet(audit, "tests")
     about = {"model": settings["target"]["name"], "variant": settings["variant"]}
     for n, template in enumerate(templates_of(settings)):

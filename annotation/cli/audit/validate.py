@@ -31,11 +31,10 @@ def _option(text: str, *names: str, metavar: str | None = None, only: str = "") 
 
 def validate(
     name: AuditName,
-    items: Annotated[
-        int | None, _option("Items to draw. By default 50 pairs, 45 for stop, or all new progressions.")
-    ] = None,
+    items: Annotated[int | None, _option("Items to draw. By default 50, 45 for stop, or all new progressions.")] = None,
     raters: Annotated[
-        int | None, _option("People an item: by default 20 from each group for names, 5 for stop, else 3.")
+        int | None,
+        _option("People an item: by default 20 from each group for names, 5 for stop and associations, else 3."),
     ] = None,
     seed: Annotated[int | None, _option("For the draw. By default the audit's.")] = None,
     arm: Annotated[str | None, _option("Whose pairs. By default the first's.", metavar="LABEL", only="names")] = None,
