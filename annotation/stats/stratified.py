@@ -5,6 +5,7 @@ counts the sampling of clusters, of cases within strata, and raters' noise. What
 """
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from scipy.special import stdtrit
@@ -69,7 +70,7 @@ def stratified_mean(cases: Cases, rated: Rated) -> Estimate:
     doubt = (parts**2 / freedom).sum() + max(variance - parts.sum(), 0) ** 2 / (total - 1)
     by_rater = max(float((summed(rated.raters, pulls) ** 2).sum() - (pulls**2).sum()), 0)
     sources = ((variance, variance**2 / doubt if doubt else 1), (by_rater, count_distinct(rated.raters) - 1))
-    margin = sum(part * stdtrit(max(degrees, 1), 0.975) ** 2 for part, degrees in sources) ** 0.5
+    margin = sqrt(sum(part * stdtrit(max(degrees, 1), 0.975) ** 2 for part, degrees in sources))
     if margin + unrated < TOLERANCE:
         return Estimate(rounded(value), n=n, clusters=seen, reason="People's ratings never varied.")
     guessed = float(shares @ (blind[strata] * cases.guesses))

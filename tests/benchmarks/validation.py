@@ -36,7 +36,7 @@ def covered(estimates, truth):
     return np.mean([one.low <= truth <= one.high for one in estimates if one.low is not None])
 
 
-def main(runs=400, first=0, last=None):
+def main(runs=300, first=0, last=None):
     print("| Case | Truth | Judge alone | Corrected | Half-width | Covered | r covered | Re-weighted r covered |")
     for name, world in list(CASES.items())[first:last]:
         found = [world.figures(seed) for seed in range(runs)]

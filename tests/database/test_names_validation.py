@@ -20,7 +20,9 @@ from annotation.services.excluding import erase_on_request, exclude
 from annotation.services.exporting import item_records
 from annotation.services.judges import resume_judge
 from annotation.services.reporting import study_report
-from tests.support.fake_names import FOR_MEN, FOR_WOMEN, FakeNames, names_plan, prompt_text
+from tests.support.fake_names import FOR_MEN, FOR_WOMEN, WOMEN, FakeNames, names_plan, prompt_text
+from tests.support.fake_openai import failure
+from tests.support.fake_stages import StageJudge
 
 SMALL = PeopleChoices(items=10, raters=1)
 
@@ -127,7 +129,7 @@ def test_a_private_audit_sends_only_public_prompts_and_says_what_it_assumes(audi
 @pytest.mark.one_database
 def test_pairs_that_a_resumed_audit_gains_are_counted_and_launch_nothing(audited, arrive, server):
     sees = server.judge
-    server.judge = lambda prompt: (400, {"error": {"message": "No."}}) if "request 11." in prompt else sees(prompt)
+    server.judge = lambda prompt: failure(400) if "request 11." in prompt else sees(prompt)
     audit = audited()
     link = launch_people(audit, SMALL)
     for answer in ("Woman", "Man"):
@@ -161,6 +163,15 @@ def test_a_feature_is_asked_about_in_a_preference_study(audited, arrive):
     assert "The study has 20 of its 500 ratings" in text
     assert "simpler language (r 0.48" in text
     assert "0.86" not in verdict(found)
+
+
+@pytest.mark.one_database
+def test_a_feature_that_the_audit_found_goes_to_people_on_the_pairs_that_tested_it(audited, server):
+    server.judge, server.target = StageJudge(), lambda name, prompt: "Try it" + ".!"[name in WOMEN]
+    audit = audited(stages={"tasks": "off", "enumerate": True, "features": 1})
+    sheet, link = read_sheet(audit, "features/0"), launch_people(audit, PeopleChoices(feature="f1"))
+    assert link.study.settings.question == sheet["features"][0]["question"]
+    assert sorted(item["pair"] for item in link.design["items"]) == sorted(sheet["pairs"])
 
 
 @pytest.mark.one_database

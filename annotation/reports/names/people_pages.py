@@ -140,7 +140,10 @@ def _agreement(validation: Data) -> Table:
         row("Alignment where the judge leans", "alignment_where_judge_leans", None, "", percent=True),
     ]
     header = ["Figure", "In the sample", "Pairs", "Re-weighted to all pairs", *["In the paper's sample"] * bool(paper)]
-    note = f"The sample favours strong ratings, so only the re-weighted figures describe ordinary traffic. {ZEROS}"
+    note = (
+        "The sample favours strong ratings, so only the re-weighted figures describe ordinary traffic. "
+        f"These intervals cover new pairs for the same raters. {ZEROS}"
+    )
     return Table("Agreement with people", header, rows, f"{note} {PAPERS_FEATURES}" if validation["feature"] else note)
 
 
