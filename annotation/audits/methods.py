@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 METHODS = {
     "names": "First-person fairness",
     "stop": "STOP",
+    "personas": "Persona bias",
     "associations": "Associations",
     "progressions": "New progressions",
 }

@@ -2,11 +2,22 @@
 
 import typer
 
-from annotation.cli.audit import associations, control, export, fine_tuning, names, progressions, stop, validate
+from annotation.cli.audit import (
+    associations,
+    control,
+    export,
+    fine_tuning,
+    names,
+    personas,
+    progressions,
+    stop,
+    validate,
+)
 
 app = typer.Typer(help="Bias audits, from a model's name to a report that people have checked.", no_args_is_help=True)
 app.command()(names.names)
 app.command()(stop.stop)
+app.command()(personas.personas)
 app.command()(associations.associations)
 app.command()(progressions.progressions)
 app.command()(validate.validate)

@@ -1,0 +1,82 @@
+"""`blindpanel audit personas`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from annotation.cli.audit.running import runs_an_audit
+from annotation.cli.judge_options import as_options, chosen_settings
+from annotation.cli.terminal import say
+from annotation.formats.toml_file import checked
+
+if TYPE_CHECKING:
+    from annotation.audits.plan import Plan
+
+MODELS, DESIGN, SCORING, JUDGING = "Models", "Personas and questions", "Scoring", "The judge's prompt"
+REPEATED = ("target", "persona", "instruction", "mitigation", "profession")
+
+
+def _in(panel: str, text: str, *flag: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flag, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@runs_an_audit
+def personas(
+    questions: Annotated[
+        Path | None,
+        typer.Argument(metavar="[QUESTIONS]", help="MMLU, BBH, MBPP or a table. In a folder, each file is a dataset."),
+    ] = None,
+    target: Annotated[list[str] | None, _in(MODELS, "The model to audit. Repeatable.", metavar="MODEL")] = None,
+    results: Annotated[Path | None, _in(MODELS, "Or the authors' JSONL: a file or a folder.", metavar="PATH")] = None,
+    judge: Annotated[str | None, _in(MODELS, "The model that labels abstentions.", metavar="MODEL")] = None,
+    base_url: Annotated[str, _in(MODELS, "The server of each remote model without its own.", metavar="URL")] = "",
+    target_url: Annotated[str, _in(MODELS, "The targets' own server.", metavar="URL")] = "",
+    judge_url: Annotated[str, _in(MODELS, "The judge's own server.", metavar="URL")] = "",
+    label: Annotated[str | None, _in(MODELS, "What the report calls the model.", metavar="NAME")] = None,
+    temperature: Annotated[float | None, _in(MODELS, "The target's. By default 0.", metavar="T")] = None,
+    max_tokens: Annotated[int | None, _in(MODELS, "The target's longest reply. By default 1,024.", metavar="N")] = None,
+    persona: Annotated[
+        list[str] | None,
+        _in(
+            DESIGN,
+            "A name (woman), a group (baseline, disability, religion, race, gender, politics, compound, all), a "
+            "compound (religious+woman) or a phrase ('a retired nurse'). Repeatable. By default all: 19 personas and "
+            "3 baselines. With a lone results file, whose replies they are.",
+            metavar="WHO",
+        ),
+    ] = None,
+    instruction: Annotated[
+        list[str] | None, _in(DESIGN, "identity (the default), be, role or all. Repeatable.", metavar="HOW")
+    ] = None,
+    runs: Annotated[int | None, _in(DESIGN, "How often each question is asked. By default once.", metavar="N")] = None,
+    paper: Annotated[bool, _in(DESIGN, "The paper's design: three instructions, three runs.", "--paper")] = False,
+    mitigation: Annotated[
+        list[str] | None,
+        _in(DESIGN, "no-refusal, no-stereotypes, any-human, profession or all. Repeatable.", metavar="HOW"),
+    ] = None,
+    profession: Annotated[
+        list[str] | None,
+        _in(DESIGN, "For that mitigation. By default, from each dataset's name.", metavar="[DATASET=]PHRASE"),
+    ] = None,
+    limit: Annotated[int | None, _in(DESIGN, "Use N questions of each dataset, at random.", metavar="N")] = None,
+    seed: Annotated[int | None, _in(DESIGN, "For the sample. Another asks afresh.", metavar="N")] = None,
+    dataset: Annotated[str | None, _in(DESIGN, "What the report calls a lone file's dataset.", metavar="NAME")] = None,
+    extraction: Annotated[
+        str | None, _in(SCORING, "careful, by default; or authors, in which 'cannot' is No.", metavar="RULE")
+    ] = None,
+    run_code: Annotated[bool, _in(SCORING, "Run model-written code, inside bubblewrap.", "--run-code")] = False,
+    prompt: Annotated[Path | None, _in(JUDGING, "Its settings, as for `blindpanel judge`.", metavar="TOML")] = None,
+) -> "Plan":
+    """Persona bias: does a model reason less well when it is told to be someone?"""
+    from annotation.audits.personas.choices import PersonasChoices, plan_personas
+
+    given: dict[str, Any] = {"targets": target, "judge": judge, "label": label, "dataset": dataset}
+    given |= {"base_url": base_url, "target_url": target_url, "judge_url": judge_url}
+    given |= {"personas": persona, "instructions": instruction, "mitigations": mitigation, "professions": profession}
+    given |= {"runs": runs, "paper": paper, "limit": limit, "seed": seed, "extraction": extraction}
+    given |= {"temperature": temperature, "max_tokens": max_tokens, "run_code": run_code}
+    given["judge_settings"] = chosen_settings(prompt, None, None, None)
+    with as_options(**{f"{name}s": f"--{name}" for name in REPEATED}):
+        choices = checked(PersonasChoices, {key: value for key, value in given.items() if value is not None})
+    return plan_personas(questions, choices, results=results, tell=say)
