@@ -135,4 +135,4 @@ def _cost(lines: Iterable[Line], *, most: bool = False) -> float:
 
 def _scaled(line: Line, factor: float) -> Line:
     counts = {key: round(getattr(line, key) * factor) for key in ("calls", "stored", "input_tokens", "output_tokens")}
-    return replace(line, **counts, most=[round(tokens * factor) for tokens in line.most])  # type: ignore[arg-type]
+    return replace(line, **counts, most=[round(tokens * factor) for tokens in line.most])

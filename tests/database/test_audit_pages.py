@@ -131,7 +131,7 @@ def test_a_refused_form_keeps_what_was_typed_and_its_file(editor, server):
 
 
 def test_a_kept_file_is_its_chooser_s_alone_and_soon_goes(editor, server):
-    names_form(editor, server, "Estimate")
+    names_form(editor, server, "Estimate", {"file": prompts(1)})
     mark, other = editor.held("file_kept"), member("editor", name="other")
     names_form(other, server, "Estimate", {"file": prompts(2)})
     for given in (mark, "../secret_key", f"{conf.home()}/secret_key:a.txt"):
@@ -139,8 +139,8 @@ def test_a_kept_file_is_its_chooser_s_alone_and_soon_goes(editor, server):
         assert other.submit("Start the audit", {"file_kept": given}).status == 400
         assert "Choose it again" in other.messages
 
-    for count in range(1, 7):
-        names_form(editor, server, "Estimate", {"file": prompts(count)})
+    for count in range(2, 6):
+        names_form(editor, server, "Estimate", {"file": prompts(count), "limit": "1"})
     kept = list((conf.home() / "uploads").glob(f"{editor.user.pk}-*"))
     assert len(kept) == audit_files.MOST_FOR_A_USER
     for path in kept:
@@ -167,7 +167,7 @@ def test_the_folded_choices_reach_the_plan(editor, server):
 
 
 def test_it_pauses_at_its_budget_and_goes_on_with_a_new_one(editor, server):
-    names_form(editor, server, "Start the audit", PRICES | {"budget": "0"})
+    names_form(editor, server, "Start the audit", PRICES | {"budget": "0", "limit": "2"})
     assert "is paused" in editor.submit("Pause").text
     editor.submit("Resume")
     assert worked(editor).at_budget
@@ -188,16 +188,17 @@ def test_a_double_click_starts_and_launches_once(editor, server, at_once):
         replies = at_once(*[lambda: editor.browser.client.post(address, data)] * 2)
         return [reply.status_code for reply in [*replies, editor.browser.client.post(address, data)]]
 
-    page = names_form(editor, server, "Estimate")
+    page = names_form(editor, server, "Estimate", {"limit": "2"})
     assert twice("/new-audit/names/", page.soup.select_one("form.audit")) == [302] * 3
     assert [entry["action"] for entry in Audit.objects.get().history] == ["started"]
-    form = editor.page.soup.select_one("#people form") if worked(editor) else None
+    worked(editor)
+    form = editor.page.soup.select_one("#people form")
     assert twice(form["action"], form) == [302] * 3
     assert Study.objects.count() == 1
 
 
 def test_no_more_judgments_are_launched_than_the_page_said(editor, server, run_audit, tmp_path):
-    audit = run_audit(names_plan(tmp_path, server, 8), team=editor.team)
+    audit = run_audit(names_plan(tmp_path, server, 2), team=editor.team)
     editor.open(f"/audits/{audit.name}/")
     for fields, words in [
         ({"raters": "0"}, "Raters should be greater than or equal to 1"),
@@ -207,7 +208,7 @@ def test_no_more_judgments_are_launched_than_the_page_said(editor, server, run_a
     ]:
         assert editor.submit("Launch the study", fields).status == 400
         assert words in editor.messages
-    assert "It asks for 1,920 judgments" in editor.page.text
+    assert "It asks for 480 judgments" in editor.page.text
     assert not Study.objects.exists()
     editor.submit("Launch the study")
     assert Study.objects.get().settings.raters_per_item == 60
@@ -221,7 +222,7 @@ def test_polling_reads_no_sheet_and_says_when_the_state_has_changed(editor, serv
         return len(made)
 
     monkeypatch.setattr(reporting, "audit_report", None)
-    names_form(editor, server, "Start the audit")
+    names_form(editor, server, "Start the audit", {"limit": "1"})
     live, one = editor.page.soup.select_one("[data-live]")["data-live"], queries("/progress/audits/")
     queries(live)
     assert not editor.page.soup.select("[data-onward]")
@@ -251,7 +252,7 @@ def test_an_aggregate_only_audit_shows_and_serves_no_text(editor, server):
 
 
 def test_a_viewer_gets_no_controls_and_a_study_elsewhere_is_not_linked(editor, server, run_audit, tmp_path):
-    audit, viewer = run_audit(names_plan(tmp_path, server, 8), team=editor.team), member("viewer")
+    audit, viewer = run_audit(names_plan(tmp_path, server, 2), team=editor.team), member("viewer")
     assert "Audit with names" not in viewer.open("/audits/").text
     assert viewer.open("/new-audit/names/").status == 403
     assert not viewer.open(f"/audits/{audit.name}/").soup.select("main form")

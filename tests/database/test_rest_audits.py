@@ -148,10 +148,10 @@ def test_wrong_and_oversize_requests_are_refused(api, server, run_audit, tmp_pat
         assert words in api.post("audit-estimate/", body, expect=400)["detail"]
     assert api.post("audits/", names(server, seed=-1), expect=400)["problems"][0]["key"] == "choices.seed"
 
-    here = f"audits/{run_audit(names_plan(tmp_path, server, 8), team=Team.objects.get()).name}/studies/"
-    monkeypatch.setattr(request_studies, "MOST_JUDGMENTS", 1000)
+    here = f"audits/{run_audit(names_plan(tmp_path, server, 2), team=Team.objects.get()).name}/studies/"
+    monkeypatch.setattr(request_studies, "MOST_JUDGMENTS", 100)
     for body, words in [
-        ({}, "1,280 judgments"),
+        ({}, "320 judgments"),
         ({"stop_at_first_no": True}, "unknown key"),
         ({"settings": {"checks": str(tmp_path / "prompts.jsonl")}}, "cannot name a file"),
         ({"settings": {"kind": "choice"}}, "The audit sets 'kind'"),
