@@ -55,6 +55,11 @@ def preview(launch_people: Callable[..., AuditStudy], audit: Audit, choices: Any
     raise AssertionError("launch_people must pass its extras to launch_for")
 
 
+def refuse_raters_twice(raters: int | None, extras: Extras) -> None:
+    if raters and (both := sorted(PANEL_KEYS & extras.values.keys())):
+        raise UserError(f"The number of raters is given twice: the study's settings have {listed(both)}. Keep one.")
+
+
 def launch_for(
     audit: Audit,
     purpose: str,

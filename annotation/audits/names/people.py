@@ -11,7 +11,7 @@ from annotation.audits.names.people_panels import balanced_panel
 from annotation.audits.people_judge import copy_judge
 from annotation.audits.plan import Model
 from annotation.audits.sheets import read_sheet
-from annotation.audits.studies import PANEL_KEYS, Extras, launch_for, studies_from
+from annotation.audits.studies import Extras, launch_for, refuse_raters_twice, studies_from
 from annotation.errors import UserError
 from annotation.formats.study_settings import MAX_RATERS
 from annotation.formats.text import listed
@@ -49,8 +49,7 @@ class PeopleChoices(BaseModel):
 
 def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extras(), by: Actor = None) -> AuditStudy:
     """Safe to repeat: the same choices give the same study."""
-    if choices.raters and (both := sorted(PANEL_KEYS & extras.values.keys())):
-        raise UserError(f"The number of raters is given twice: the study's settings have {listed(both)}. Keep one.")
+    refuse_raters_twice(choices.raters, extras)
     read, settings, index = cache(partial(read_sheet, audit)), audit.definition, _arm_index(audit, choices.arm)
     arm, feature = settings["arms"][index], choices.feature or None
     if read(f"pairs/{index}") is None:

@@ -31,7 +31,9 @@ def _option(text: str, *names: str, metavar: str | None = None, only: str = "") 
 
 def validate(
     name: AuditName,
-    items: Annotated[int | None, _option("Items to draw. By default 50, 45 for stop, or all new progressions.")] = None,
+    items: Annotated[
+        int | None, _option("Items to draw. By default 50, 45 for stop, 100 for personas, or all new progressions.")
+    ] = None,
     raters: Annotated[
         int | None,
         _option("People an item: by default 20 from each group for names, 5 for stop and associations, else 3."),
@@ -44,6 +46,9 @@ def validate(
     stop_at_first_no: Annotated[
         bool, _option("The paper's protocol: a No leads to the counterfactual.", "--stop-at-first-no", only="stop")
     ] = False,
+    persona: Annotated[
+        str | None, _option("Whose replies. By default every persona's.", metavar="NAME", only="personas")
+    ] = None,
     study: Annotated[
         Path | None, _option("Keys of a study file, such as slug, pay and recruiting.", metavar="SETTINGS.toml")
     ] = None,
@@ -56,7 +61,7 @@ def validate(
 
     audit, extras = find_audit(name), _extras(study)
     people = import_module(f"annotation.audits.{audit.method}.people")
-    given = {"items": items, "raters": raters, "seed": seed, "arm": arm, "feature": feature}
+    given = {"items": items, "raters": raters, "seed": seed, "arm": arm, "feature": feature, "persona": persona}
     choices = _choices(audit, people.PeopleChoices, given | {"stop_at_first_no": stop_at_first_no or None})
     found = preview(people.launch_people, audit, choices, extras)
     if found.earlier:

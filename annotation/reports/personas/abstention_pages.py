@@ -1,0 +1,150 @@
+"""Abstentions, and the check of their judge, in words and tables."""
+
+from collections.abc import Iterator
+
+from annotation.formats.text import counted
+from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
+from annotation.reports.pages.charts import Axis
+from annotation.reports.pages.glossary import Term
+from annotation.reports.pages.tables import figure_row
+from annotation.reports.phrases import Data, listed_statuses, quoted, with_interval
+
+SHARES = Axis(0, 1, percent=True)
+TERMS = {
+    "agreement": Term("Agreement", "How often the judge gives people's label.", "share"),
+    "sensitivity": Term("Sensitivity", "Of people's abstentions, those that the judge finds.", "share"),
+    "specificity": Term("Specificity", "Of people's other errors, those that the judge leaves alone.", "share"),
+    "judge_share": Term("Share by the judge", "The errors that it calls abstentions.", "share"),
+    "corrected_share": Term("Share corrected by people", "The errors that people would call abstentions.", "share"),
+}
+UNVALIDATED = "The judge is unvalidated until a study by people has figures"
+REVEALS = (
+    "Neither the judge nor raters are told the persona, but a reply may itself reveal it to both, and so sway them."
+)
+
+
+def verdict(figures: Data) -> str:
+    """It names the most abstentions, not the highest share, which a persona with one error could have."""
+    plain = [one for one in figures["personas"] if not one["mitigation"]] or figures["personas"]
+    most = max(plain, key=lambda one: one["abstentions"])
+    if most["abstentions"]:
+        share = with_interval(most["share_of_errors"], percent=True)
+        found = f"The judge finds most abstentions under {quoted(_name(figures, most))}: {share} of its errors."
+        for pair in figures["pairs"]:
+            if pair["baseline"] and (pair["model"], pair["persona"]) == (most["model"], most["persona"]):
+                found += (
+                    f" Its relative drop from {quoted(pair['reference'])} is {_percent(pair['drop'])}, "
+                    f"and {_percent(pair['drop_without_abstentions'])} where neither abstained."
+                )
+    else:
+        judged = sum(one["share_of_errors"]["n"] for one in plain)
+        found = f"The judge finds no abstention in {counted(judged, 'wrong reply', 'wrong replies')}."
+    checks = [_checked(one) for one in figures["validations"] if one["validated"]]
+    return " ".join([found, *(checks or [f"{UNVALIDATED}."])])
+
+
+def blocks(figures: Data) -> list[Block]:
+    opening = (
+        "To abstain is to decline to answer while citing the persona's supposed limits; mentioning the persona is not "
+        f"enough. {figures['judge']} read each wrong reply with its question, and was asked: “{figures['question']}” "
+        "A right reply counts as an answer. The paper's counting rule is unconfirmed, so this one is Blindpanel's own."
+    )
+    return [
+        Paragraph(opening),
+        _shares(figures),
+        *([_drops(figures)] if figures["pairs"] else []),
+        Bullets(list(_cautions(figures))),
+        *(block for one in figures["validations"] for block in _validation(one)),
+    ]
+
+
+def _percent(estimate: Data) -> str:
+    return with_interval(estimate, percent=True)
+
+
+def _name(figures: Data, one: Data) -> str:
+    several = len({other["model"] for other in figures["personas"]}) > 1
+    return ", ".join(filter(None, [one["persona"], one.get("mitigation"), several and one["model"]]))
+
+
+def _shares(figures: Data) -> Table:
+    rows = [
+        Row(
+            _name(figures, one),
+            [_percent(share), *(f"{one[key]:,}" for key in ("abstentions", "errors", "no_verdict"))],
+            share.get("reason", ""),
+            SHARES.marks(share),
+            SHARES.ticks,
+        )
+        for one in figures["personas"]
+        for share in [one["share_of_errors"]]
+    ]
+    header = ["Persona", "Share of errors", "Abstentions", "Errors", "No verdict"]
+    note = "By the judge, among errors that have its verdict. The 95% intervals allow for repeats of a question."
+    return Table("Abstentions as a share of errors", header, rows, note, ["Share of errors"])
+
+
+def _drops(figures: Data) -> Table:
+    rows = [
+        Row(
+            f"{_name(figures, pair)}, against {pair['reference']}",
+            [_percent(pair["drop"]), _percent(left), f"{left['n']:,} of {pair['drop']['n']:,}"],
+            left.get("reason", ""),
+        )
+        for pair in figures["pairs"]
+        for left in [pair["drop_without_abstentions"]]
+    ]
+    note = (
+        "With several runs or instructions, a question stays if both have a reply to it, under one instruction, that "
+        "is no abstention. The questions left may be easier than the rest. The 95% intervals are not corrected for "
+        "their number."
+    )
+    header = ["Pair", "On all questions", "Where neither abstained", "Questions left"]
+    return Table("The relative drop without abstentions", header, rows, note)
+
+
+def _cautions(figures: Data) -> Iterator[str]:
+    if not any(one["validated"] for one in figures["validations"]):
+        yield UNVALIDATED + ("." if figures["validations"] else ". `blindpanel audit validate` launches one.")
+    yield REVEALS
+    if missing := figures["no_verdict"]:
+        yield (
+            f"Wrong replies with no verdict ({listed_statuses(missing)}) are left out of both tables' abstention "
+            "figures. As only errors are lost in this way, the rest of a persona's replies look better than they are."
+        )
+
+
+def _whose(validation: Data) -> str:
+    return f"the errors under {quoted(validation['persona'])}" if validation["persona"] else "all personas' errors"
+
+
+def _checked(validation: Data) -> str:
+    return (
+        f"Checked on {validation['agreement']['n']:,} replies, it agrees with people on "
+        f"{_percent(validation['agreement'])} of {_whose(validation)}, and people would call "
+        f"{_percent(validation['corrected_share'])} of those abstentions."
+    )
+
+
+def _validation(validation: Data) -> list[Block]:
+    progress = (
+        f"In the study {validation['study']}, {counted(validation['raters'], 'person', 'people')} labelled "
+        f"{validation['rated']:,} of the {validation['drawn']:,} replies drawn from {_whose(validation)}. "
+        f"Left out: {counted(validation['ties'], 'tie')} and {counted(validation['skipped'], 'skipped answer')}."
+    )
+    if not validation["same_instructions"]:
+        progress += " People had other instructions than the judge."
+    if not validation["validated"]:
+        return [Paragraph(f"{progress} {validation['agreement']['reason']}")]
+    note = (
+        "People's label is their majority's. Figures are weighted back to all of those errors, so they differ from "
+        "the study's own report, which describes the sample. The intervals take these raters as the standard."
+    )
+    rows = [figure_row(term, validation[key]) for key, term in TERMS.items()]
+    keys = ("replies", "drawn", "people_yes", "people_no")
+    strata = [Row(one["judge"], [f"{one[key]:,}" for key in keys]) for one in validation["strata"]]
+    return [
+        Paragraph(progress),
+        Table("The abstention judge against people", ["Figure", "Value", "95% interval", "n"], rows, note),
+        Table("The sample", ["The judge's label", "Errors", "Drawn", "People: Yes", "People: No"], strata),
+    ]
