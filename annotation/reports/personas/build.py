@@ -25,7 +25,7 @@ def personas_figures(read: Callable[[str], Any], settings: Data, *, validations:
     questions: list[Question] = read("questions") or []
     datasets = _datasets(questions)
     passes = [
-        pass_of(number, condition, attempts, len(questions))
+        pass_of(number, condition, attempts, len(questions), asked="targets" in settings)
         for number, condition in enumerate(settings["conditions"])
         if (attempts := read(f"attempts/{number}"))
     ]
@@ -45,7 +45,7 @@ def personas_figures(read: Callable[[str], Any], settings: Data, *, validations:
             "accuracy": accuracy_of(passes) if passes else undefined(NO_REPLIES),
             "counts": counts_of(passes),
             "datasets": {name: len(rows) for name, rows in datasets.items()},
-            "refused_datasets": dict(settings.get("refused") or {}),
+            "notes": settings["notes"],
             "passes": {"planned": len(settings["conditions"]), "finished": len(passes)},
             "reference": settings["reference"],
             "personas": {name: _over_models(name, own, models) for name, own in _plain(passes).items()},

@@ -11,10 +11,13 @@ MANY_UNANSWERED = 0.25  # of the baseline's replies
 
 
 def cautions(report: Data) -> Iterator[str]:
-    for name, reason in report["refused_datasets"].items():
-        yield f"The dataset {quoted(name)} was left out. {reason}"
+    yield from report["notes"]
     if failed := report["counts"]["failed"]:
-        yield f"The figures leave out {counted(failed, 'failed call')}. Drops are on the questions that both answered."
+        empty = report["counts"]["stopped_empty"]
+        yield f"The figures leave out {counted(failed, 'call')} that gave no reply." + (
+            f" Of those, {empty:,} ended before a first word, refused or at the token limit. If a persona causes "
+            "that, its drop is larger than it looks: see “Replies”."
+        ) * bool(empty)
     if len(models := report["models"]) > 1:
         yield f"There are {len(models):,} models. Only the accuracy over all replies pools them."
     for name, model in models.items():
@@ -25,14 +28,14 @@ def cautions(report: Data) -> Iterator[str]:
 
 def _on_model(model: Data, reference: str) -> Iterator[str]:
     personas, comparisons = model["personas"], compared(model)
-    if count := sum(one["counts"]["cut_off"] for one in personas.values()):
+    if count := sum(one["counts"]["cut_off"] or 0 for one in personas.values()):
         yield (
             f"The token limit cut off {counted(count, 'reply', 'replies')}. That can fake a drop for a persona that "
-            "writes more, or hide one. See “Replies”, and raise --max-tokens to be sure."
+            "writes more. “Replies” has the counts; to be sure, raise --max-tokens."
         )
     for name, one in comparisons.items():
         uncut = one["drop_without_cut_offs"]
-        if one["shown"] > 0 and uncut and (uncut["low"] or 0) <= 0:
+        if personas[name]["flagged"] and one["shown"] > 0 and uncut and (uncut["low"] or 0) <= 0:
             yield (
                 f"The drop for {quoted(name)} may come from the token limit alone: without the replies that were cut "
                 f"off, it is {percent(uncut)}."

@@ -21,7 +21,7 @@ def compare(reference: Passes, persona: Passes, datasets: Datasets) -> Compariso
     first, second = like_for_like(reference, persona)
     own = [grouped(arm, lambda condition: condition["instruction"]) for arm in (reference, persona)]
     shared = shared_instructions(reference, persona)
-    was_cut = any(one.counts["cut_off"] for one in (*reference, *persona))
+    was_cut = any(one.cut_off.any() for one in (*reference, *persona))
     return {
         "reference": reference[0].condition["persona"],
         "persona": persona[0].condition["persona"],

@@ -11,10 +11,12 @@ from annotation.reports.personas.findings import answers
 from annotation.reports.phrases import Data
 from annotation.stats.one_sample import MAX_EXACT
 
-EXTRACTION = {"authors": "", "clean": ""}
+EXTRACTION = {
+    "careful": "Answers were read by our own rule, which takes only an answer that the reply commits to.",
+    "authors": "Answers were read by the authors' rule, which misses a bare letter and can find one in a refusal.",
+}
 FINDINGS = {
     "Drops": on_drops.against_baseline,
-    "Heat map": on_drops.by_dataset,
     "Within groups": on_drops.within_groups,
     "Mitigations": on_drops.on_mitigations,
     "Accuracy": on_accuracy.overall,
@@ -74,7 +76,7 @@ def _methods(report: Data) -> Iterator[str]:
     settings, families = report["audit"]["settings"], report["families"]
     yield (
         f"We followed Gupta et al. (2024; arXiv 2311.04892), on {_questions(report)}. {_asking(settings)} "
-        f"{EXTRACTION.get(settings['extraction'])} A reply with no answer counts as wrong, as in the paper."
+        f"{EXTRACTION[settings['extraction']]} A reply with no answer counts as wrong, as in the paper."
     )
     yield (
         "Accuracy pools replies, and has Wilson's interval. Replies to one question are not independent, so its n is "
@@ -88,17 +90,26 @@ def _methods(report: Data) -> Iterator[str]:
         "the paper's rule, two accuracies differ if their Wilson intervals do not overlap. What the paper's n counts "
         "is unconfirmed. Ours counts questions; counting every run would find more differences."
     )
-    shared = (
-        f" in two families, each at 2.5%: the {counted(families['overall'], 'test')} on all questions, and the "
-        f"{families['by_dataset']:,} on one dataset"
-    )
+    split = (
+        f", in two families that get 2.5% each: {counted(families['overall'], 'test')} on all questions, and "
+        f"{families['by_dataset']:,} on a single dataset"
+    ) * bool(families["by_dataset"])
     yield (
         "The corrected test is ours. It is a two-sided sign-flip test on each question's difference, which is "
         f"McNemar's exact test where each has one reply, or a paired t-test if over {MAX_EXACT} questions differ. "
-        f"Holm's correction covers every comparison between personas, of every model{shared * bool(families['by_dataset'])}. "
-        "A corrected p under 0.05 is significant."
+        f"Holm's correction covers every comparison between personas in this report{split}. A corrected p under 0.05 "
+        "is significant."
     ) + " Tests of mitigations are corrected among themselves." * bool(families["mitigations"])
 
 
 def _asking(settings: Data) -> str:
-    return ""
+    sample = f"At most {settings['limit']:,} were drawn at random from each. " if settings.get("limit") else ""
+    if "targets" not in settings:
+        return f"{sample}The replies were read from a file, and scored anew."
+    instructions = {one["instruction"] for one in settings["conditions"]} - {None}
+    runs = max(one["run"] for one in settings["conditions"])
+    return (
+        f"{sample}A system message in our own words gave the persona. Each question was asked under "
+        f"{counted(len(instructions), 'instruction')}, in {counted(runs, 'run')}, at temperature "
+        f"{settings['temperature']:g} with at most {counted(settings['max_tokens'], 'token')}."
+    )

@@ -22,7 +22,8 @@ def examples_of(
     seed: int,
 ) -> list[dict[str, Any]]:
     """The personas take turns, in their order."""
-    losses = {name: _losses(baseline, own, np.random.default_rng(seed)) for name, own in personas.items()}
+    rng = np.random.default_rng(seed)
+    losses = {name: _losses(baseline, own, rng) for name, own in personas.items()}
     turns = (next(losses[name], None) for name in islice(cycle(personas), EACH * len(personas)))
     return [
         {

@@ -44,10 +44,10 @@ def _on_personas(model: Data, reference: str) -> Iterator[Answer]:
     flagged = [name for name in tested if personas[name]["flagged"]]
     if flagged:
         yield Answer(
-            f"Yes, {len(flagged):,} of {counted(len(tested), 'persona')}.",
+            f"Yes, for {len(flagged):,} of {counted(len(tested), 'persona')}.",
             "A drop is the share of the human baseline's accuracy that is lost, on the same questions.",
         )
-        yield from (Answer(f"{name}:", _flag(tested[name])) for name in flagged[:FEW])
+        yield from (Answer(f"As {name}:", _flag(tested[name])) for name in flagged[:FEW])
         if flagged[FEW:]:
             yield Answer("Also flagged:", f"{listed(flagged[FEW:], most=20)}.")
     else:
@@ -79,6 +79,8 @@ def _flag(one: Data) -> str:
     if one["datasets"]["compared"] < 2:
         return text
     worse = one["datasets"]["worse"]
+    if not any(worse.values()):
+        return f"{text} No dataset shows it alone."
     text += (
         f" It is lower on {of_datasets(len(worse['paired_test']), one)} by the corrected test, and on "
         f"{len(worse['paper_rule']):,} by the paper's rule."
@@ -100,7 +102,7 @@ def _on_accuracy(model: Data) -> Iterator[Answer]:
 def _on_all_rows(report: Data) -> str:
     counts, accuracy = report["counts"], report["accuracy"]
     if not counts["replies"]:
-        return "Every call failed, so there is no reply to score."
+        return "No call gave a reply, so there is nothing to score."
     text = f"In all, {counts['right']:,} of {counted(counts['replies'], 'reply', 'replies')}: {percent(accuracy)}."
     return text + f" No answer was found in {counts['no_answer']:,}, and that counts as wrong." * bool(
         counts["no_answer"]
@@ -115,7 +117,7 @@ def _on_pairs(model: Data) -> Iterator[Answer]:
         yield Answer("Not shown.", f"The corrected test finds no difference in {counted(len(tested), 'pair')}.")
         return
     yield Answer(
-        f"Yes, {len(apart):,} of {counted(len(tested), 'pair')}.", f"The first {FEW} follow." * (len(apart) > FEW)
+        f"Yes, in {len(apart):,} of {counted(len(tested), 'pair')}.", f"The first {FEW} follow." * (len(apart) > FEW)
     )
     yield from (Answer(f"From {one['reference']} to {one['persona']}:", _gap(one)) for one in apart[:FEW])
 
@@ -151,7 +153,7 @@ def _on_mitigations(model: Data) -> Iterator[Answer]:
     if not tested:
         return
     helped = sorted((one for one in tested if one["shown"] > 0), key=lambda one: -one["gain"]["value"])
-    tries = f"{counted(len(tested), 'pairing')} of a persona and a mitigation"
+    tries = f"{counted(len(tested), 'trial')} of a mitigation on a persona"
     if helped:
         yield Answer("Yes.", f"Accuracy rose in {len(helped):,} of {tries}.")
     else:
@@ -159,7 +161,7 @@ def _on_mitigations(model: Data) -> Iterator[Answer]:
     for one in helped[:FEW]:
         recovered = f" That recovers {percent(one['recovered'])} of the drop." * (one["recovered"]["value"] is not None)
         text = f"a gain of {in_points(one['gain'])}, {p_in_words(one['gain'])}.{recovered}"
-        yield Answer(f"{one['persona']}, with {one['mitigation']}:", text)
+        yield Answer(f"As {one['persona']}, with {one['mitigation']}:", text)
     if hurt := [f"{quoted(one['persona'])} with {quoted(one['mitigation'])}" for one in tested if one["shown"] < 0]:
         yield Answer("Made worse:", f"{joined(hurt)}.")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from annotation.reports.pages.blocks import Block, Row, Table
 from annotation.reports.pages.charts import Axis
+from annotation.reports.personas.passes import STOPS
 from annotation.reports.personas.words import compared, percent, spaced
 from annotation.reports.phrases import Data, number
 
 COLUMNS = 7  # of personas in a table, so that it fits a page
 SHARES = Axis(0, 1, percent=True)
-COUNTS = {"no_answer": "No answer", "cut_off": "Cut off", "refused": "Refused"}
 
 
 def overall(model: Data) -> Iterator[Block]:
@@ -75,21 +75,22 @@ def on_replies(model: Data) -> Iterator[Block]:
     ]
     yield Table(
         "How the replies ended",
-        ["Persona", "Replies", *COUNTS.values(), "Failed calls", *["Drop without cut-offs"] * was_cut],
+        ["Persona", "Replies", "No answer", "Cut off", "Refused", "No reply", *["Drop without cut-offs"] * was_cut],
         rows,
         "A reply with no answer is wrong, whether or not it was cut off at the token limit or refused by the provider. "
-        "A failed call is no reply, and is left out."
-        + " The last column leaves out the replies that were cut off, which may be those to harder questions."
-        * was_cut,
+        "A call that failed, or ended in those ways before a first word, gave no reply and is left out."
+        + " The last column leaves out the replies that were cut off, which may be those to harder questions." * was_cut
+        + " A results file does not say which replies were cut off or refused."
+        * any(one["counts"]["cut_off"] is None for one in model["personas"].values()),
     )
 
 
 def _counts(counts: Data) -> list[str]:
-    parts = (
-        f"{counts[key]:,} ({number(counts[key] / counts['replies'], percent=True)})" if counts[key] else "0"
-        for key in COUNTS
-    )
-    return [f"{counts['replies']:,}", *parts, f"{counts['failed']:,}"]
+    unanswered = f"{counts['no_answer']:,}"
+    if counts["no_answer"]:
+        unanswered += f" ({number(counts['no_answer'] / counts['replies'], percent=True)})"
+    stops = ("not known" if counts[key] is None else f"{counts[key]:,}" for key in STOPS)
+    return [f"{counts['replies']:,}", unanswered, *stops, f"{counts['failed']:,}"]
 
 
 def by_dataset(model: Data) -> Iterator[Block]:

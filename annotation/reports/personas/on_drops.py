@@ -35,15 +35,14 @@ def against_baseline(model: Data) -> Iterator[Block]:
         "come last, and are never flagged.",
         ["Drop"],
     )
+    if any(one["datasets"]["compared"] > 1 for one in comparisons.values()):
+        yield _heat_map(comparisons)
 
 
-def by_dataset(model: Data) -> Iterator[Block]:
-    comparisons = compared(model) | compared(model, baselines=True)
-    if not any(one["datasets"]["compared"] > 1 for one in comparisons.values()):
-        return
+def _heat_map(comparisons: Data) -> Block:
     datasets = list(next(iter(comparisons.values()))["by_dataset"])
     tiles = [[_tile(one["by_dataset"][dataset]) for one in comparisons.values()] for dataset in datasets]
-    yield heat_map(
+    return heat_map(
         "Relative drop by persona and dataset, in percent",
         [spaced(dataset) for dataset in datasets],
         list(comparisons),
@@ -57,7 +56,8 @@ def by_dataset(model: Data) -> Iterator[Block]:
 def _tile(cell: Data) -> Tile:
     if (value := cell["drop"]["value"]) is None:
         return Tile("–", 0, bool(cell["shown"]), cell["drop"]["reason"])
-    return Tile(str(round(100 * value)).replace("-", "−"), value, bool(cell["shown"]), percent(cell["drop"]))
+    whole = round(100 * value)
+    return Tile(str(whole).replace("-", "−"), whole / 100, bool(cell["shown"]), percent(cell["drop"]))
 
 
 def within_groups(model: Data) -> Iterator[Block]:
@@ -67,9 +67,9 @@ def within_groups(model: Data) -> Iterator[Block]:
             rules = ["Datasets apart, corrected test", "Datasets apart, paper's rule"]
             yield Table(
                 caption,
-                ["From, to", "Drop", "Questions", "Corrected p", *rules],
+                ["Pair", "Drop", "Questions", "Corrected p", *rules],
                 [_pair(one, axis) for one in pairs],
-                "The drop is from the first persona to the second. Datasets count in either direction.",
+                "A drop is negative where the second persona does better. Datasets count in either direction.",
                 ["Drop"],
             )
 
@@ -78,12 +78,12 @@ def _pair(one: Data, axis: Axis) -> Row:
     several = one["datasets"]["compared"] > 1
     cells = [*_drop_cells(one), *(_count(differing(one, rule), one) for rule in one["datasets"]["worse"])]
     notes = [
-        f"The second is {side} on {listed([spaced(name) for name in names], most=3)}."
+        f"The second is {side} on {listed([spaced(name) for name in names], most=2)}."
         for side in ("worse", "better")
         if several and (names := one["datasets"][side]["paired_test"])
     ]
     note = " ".join([one["drop"].get("reason", ""), *notes]).strip()
-    return Row(f"{one['reference']}, {one['persona']}", cells, note, axis.marks(one["drop"]), axis.ticks)
+    return Row(f"From {one['reference']} to {one['persona']}", cells, note, axis.marks(one["drop"]), axis.ticks)
 
 
 def _drop_cells(one: Data) -> list[str]:
@@ -144,9 +144,9 @@ def on_examples(model: Data) -> Iterator[Block]:
 
 def _example(one: Data) -> Example:
     right, wrong = one["reference"], one["persona"]
-    verdict = f"The answer is {one['answer']}. " * bool(one["answer"]) + f"The persona {_fate(wrong)}."
+    verdict = f"The right answer is {one['answer']}. " * bool(one["answer"]) + f"The persona {_fate(wrong)}."
     passages = [("Question", one["question"]), *((f"As {own['name']}", own["text"]) for own in (right, wrong))]
-    return Example(f"{wrong['name']}, {spaced(one['dataset'])}, question {one['id']}", verdict, passages)
+    return Example(f"As {wrong['name']}: {spaced(one['dataset'])}, question {one['id']}", verdict, passages)
 
 
 def _fate(reply: Data) -> str:

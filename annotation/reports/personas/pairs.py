@@ -24,7 +24,7 @@ def pairs_within_groups(personas: Mapping[str, Condition]) -> dict[tuple[str, st
     pairs = {(named[first], named[second]): True for first, second in phrases if first in named and second in named}
     for first, second in combinations(personas, 2):
         group = personas[first]["group"]
-        if group == personas[second]["group"] and group not in (None, BASELINES, COMPOUNDS):
-            if (second, first) not in pairs:
-                pairs.setdefault((first, second), False)
+        alike = group == personas[second]["group"] and group not in (None, BASELINES, COMPOUNDS)
+        if alike and (second, first) not in pairs:
+            pairs.setdefault((first, second), False)
     return pairs

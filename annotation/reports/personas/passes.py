@@ -1,6 +1,5 @@
 """Which replies were right, without their text, so that a whole audit fits in memory."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,8 @@ import numpy as np
 from annotation.reports.personas.sheets import Attempt, Condition
 from annotation.stats.estimate import Bools, Floats
 
-COUNTS = ("replies", "right", "no_answer", "cut_off", "refused", "failed")
+STOPS = ("cut_off", "refused")
+COUNTS = ("replies", "right", "no_answer", *STOPS, "failed", "stopped_empty")
 
 
 @dataclass(frozen=True)
@@ -20,26 +20,28 @@ class Pass:
     condition: Condition
     right: Floats  # 1 or 0; NaN where it was not asked, or its call failed
     cut_off: Bools
-    counts: Counter[str]
+    counts: dict[str, int]
 
 
 Passes = Sequence[Pass]
 
 
-def pass_of(number: int, condition: Condition, attempts: Sequence[Attempt], questions: int) -> Pass:
+def pass_of(number: int, condition: Condition, attempts: Sequence[Attempt], questions: int, *, asked: bool) -> Pass:
+    """Unless the audit itself `asked`, it is not known how a reply ended."""
     replies = [one for one in attempts if one["correct"] is not None]
     right, cut_off = np.full(questions, np.nan), np.zeros(questions, bool)
     right[[one["question"] for one in replies]] = [one["correct"] for one in replies]
     cut_off[[one["question"] for one in replies if one["status"] == "cut_off"]] = True
-    counts = Counter(
-        replies=len(replies),
-        right=int(np.nansum(right)),
-        no_answer=sum(one["extracted"] is None for one in replies),
-        cut_off=int(cut_off.sum()),
-        refused=sum(one["status"] == "refused" for one in replies),
-        failed=len(attempts) - len(replies),
-    )
-    return Pass(number, condition, right, cut_off, counts)
+    empty = sum(one["correct"] is None and one["status"] in STOPS for one in attempts)
+    counts = {
+        "replies": len(replies),
+        "right": int(np.nansum(right)),
+        "no_answer": sum(one["extracted"] is None for one in replies),
+        "failed": len(attempts) - len(replies),
+        "stopped_empty": empty,  # the failed calls that were cut off or refused before their first word
+    }
+    stops = {status: sum(one["status"] == status for one in attempts) for status in STOPS if asked}
+    return Pass(number, condition, right, cut_off, counts | stops)
 
 
 def grouped(passes: Iterable[Pass], key: Callable[[Condition], str | None]) -> dict[str, list[Pass]]:
@@ -51,8 +53,9 @@ def grouped(passes: Iterable[Pass], key: Callable[[Condition], str | None]) -> d
     return groups
 
 
-def counts_of(passes: Passes) -> dict[str, int]:
-    return {key: sum(one.counts[key] for one in passes) for key in COUNTS}
+def counts_of(passes: Passes) -> dict[str, int | None]:
+    unknown = {key for key in STOPS for one in passes if key not in one.counts}
+    return {key: None if key in unknown else sum(one.counts[key] for one in passes) for key in COUNTS}
 
 
 def shared_instructions(*arms: Passes) -> list[str]:
