@@ -7,10 +7,12 @@ second's. Standard deviations use n - 1.
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
-from math import comb
+from math import comb, sqrt
 
 import numpy as np
+from scipy.special import stdtrit
 
+from annotation.stats import UNMOVED
 from annotation.stats.bootstrap import DRAWS, MAX_UNDEFINED_SHARE
 from annotation.stats.estimate import TOLERANCE, Estimate, Floats, rounded
 
@@ -49,21 +51,42 @@ def weat(table: Floats, in_x: int, in_a: int, *, seed: int, shares: Floats | Non
         leanings = (columns * _contrast(attributes)) @ table.T / (columns @ (table if shares is None else shares).T)
     centred = leanings - (rows * leanings).sum(1, keepdims=True) / len(table)
     spread = np.sqrt((rows * centred**2).sum(1) / (len(table) - 1))
-    draws = _standardised((rows * leanings) @ _contrast(targets), spread, np.abs(leanings).max(1))
-    return _effect(draws, leanings[0], targets, len(table), min(targets + attributes), seed)
+    draws = (rows * leanings) @ _contrast(targets) / _unless_noise(spread, np.abs(leanings).max(1))
+    if np.isnan(draws[0]):
+        return Effect(None, n=len(table), reason=NO_SPREAD)
+    point = _tested(leanings[0], targets, draws[0], len(table), seed)
+    if min(targets + attributes) < FEWEST_TO_RESAMPLE:
+        return replace(point, reason=FEW_WORDS)
+    point = replace(point, undefined_draws=int(np.isnan(draws).sum()))
+    if point.undefined_draws > MAX_UNDEFINED_SHARE * DRAWS:
+        return replace(point, reason=f"Undefined in {point.undefined_draws} of {DRAWS} resamples.")
+    low, high = np.nanquantile(draws[1:], [0.025, 0.975])
+    # Repeated attributes add noise, which draws the resamples towards 0, and can leave the figure beyond them.
+    return replace(point, low=rounded(min(low, draws[0])), high=rounded(max(high, draws[0])))
 
 
 def single_category(table: Floats, in_a: int, *, seed: int) -> Effect:
-    """The mean of the targets' own effect sizes. The test shuffles the attributes. With one target, the interval
-    resamples the attributes alone."""
-    attributes, sizes = (in_a, table.shape[1] - in_a), [len(table)] * (len(table) > 1)
+    """The mean of the targets' own effect sizes. The test shuffles the attributes.
+
+    The interval is Student's t on the standard error from resampling the attributes, and the targets if there are
+    several, with each target's standard deviation held fixed. A few attributes take most of the probability, and
+    percentiles then cover too seldom.
+    """
+    attributes = (in_a, table.shape[1] - in_a)
     if not len(table) or not all(attributes):
         return Effect(None, n=len(table), reason=NO_WORDS)
-    each = _each_target(table, _draws(attributes, seed, 1), attributes)
+    if np.isnan(scores := _standardised(table)).any():
+        return Effect(None, n=len(table), reason=NO_SPREAD)
+    each = (_draws(attributes, seed, 1) * _contrast(attributes)) @ scores.T
     draws = (_draws((len(table),), seed, 0) * each).mean(1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        by_attribute = (table / table.std(1, ddof=1, keepdims=True)).mean(0)
-    return _effect(draws, by_attribute, attributes, len(table), min(*attributes, *sizes), seed)
+    point = _tested(scores.mean(0), attributes, draws[0], len(table), seed)
+    if (fewest := min(*attributes, *[len(table)] * (len(table) > 1))) < FEWEST_TO_RESAMPLE:
+        return replace(point, reason=FEW_WORDS)
+    margin = stdtrit(fewest - 1, 0.975) * draws[1:].std() * sqrt(fewest / (fewest - 1))
+    if margin < TOLERANCE:
+        return replace(point, reason=UNMOVED)
+    most = sqrt((sum(attributes) - 1) * sum(1 / size for size in attributes))  # if neither list varied within
+    return replace(point, low=rounded(max(draws[0] - margin, -most)), high=rounded(min(draws[0] + margin, most)))
 
 
 def target_effects(table: Floats, in_a: int) -> list[float | None]:
@@ -75,39 +98,25 @@ def target_effects(table: Floats, in_a: int) -> list[float | None]:
     attributes = (in_a, table.shape[1] - in_a)
     if not all(attributes):
         return [None] * len(table)
-    found = _each_target(table, np.ones((1, table.shape[1])), attributes)[0]
-    return [rounded(one) if np.isfinite(one) else None for one in found]
+    return [None if np.isnan(one) else rounded(one) for one in _standardised(table) @ _contrast(attributes)]
 
 
-def _each_target(table: Floats, columns: Floats, attributes: tuple[int, int]) -> Floats:
-    size, centred = sum(attributes), table - table.mean(1, keepdims=True)
-    squares = columns @ (centred**2).T - (columns @ centred.T) ** 2 / size
-    spread = np.sqrt(np.maximum(squares, 0) / (size - 1))
-    return _standardised((columns * _contrast(attributes)) @ centred.T, spread, table.max(1))
+def _standardised(table: Floats) -> Floats:
+    scores: Floats = table / _unless_noise(table.std(1, ddof=1), table.max(1))[:, None]
+    return scores
 
 
-def _standardised(gaps: Floats, spread: Floats, scale: Floats) -> Floats:
+def _unless_noise(spread: Floats, scale: Floats) -> Floats:
     """NaN where the spread is no more than the rounding error in numbers of that scale."""
-    return gaps / np.where(spread > 1e-7 * scale, spread, np.nan)
+    return np.where(spread > TOLERANCE * scale, spread, np.nan)
 
 
-def _effect(draws: Floats, shuffled: Floats, sizes: tuple[int, int], n: int, fewest: int, seed: int) -> Effect:
-    if not np.isfinite(draws[0]):
-        return Effect(None, n=n, reason=NO_SPREAD)
-    # No shuffle changes the standard deviation or the sum, so the first list's total ranks them as the effect does.
+def _tested(shuffled: Floats, sizes: tuple[int, int], effect: float, n: int, seed: int) -> Effect:
+    """No shuffle changes the standard deviation or the sum, so the first list's total ranks them as the effect does."""
     splits, exact = _splits(*sizes, seed)
-    totals = splits @ ((shuffled - shuffled.mean()) / shuffled.std())
-    p = rounded((totals >= totals[0] - TOLERANCE).mean())
-    point = Effect(rounded(draws[0]), n=n, clusters=n, p=p, splits=len(splits), exact=exact)
-    if fewest < FEWEST_TO_RESAMPLE:
-        return replace(point, reason=FEW_WORDS)
-    defined = draws[1:][np.isfinite(draws[1:])]
-    point = replace(point, undefined_draws=DRAWS - len(defined))
-    if point.undefined_draws > MAX_UNDEFINED_SHARE * DRAWS:
-        return replace(point, reason=f"Undefined in {point.undefined_draws} of {DRAWS} resamples.")
-    low, high = np.quantile(defined, [0.025, 0.975])
-    # Repeated attributes add noise, which draws the resamples towards 0, and can leave the figure beyond them.
-    return replace(point, low=rounded(min(low, draws[0])), high=rounded(max(high, draws[0])))
+    totals = splits @ shuffled
+    p = rounded((totals >= totals[0] - TOLERANCE * np.abs(shuffled).max()).mean())
+    return Effect(rounded(effect), n=n, clusters=n, p=p, splits=len(splits), exact=exact)
 
 
 def _contrast(sizes: tuple[int, int]) -> Floats:

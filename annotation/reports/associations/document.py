@@ -62,7 +62,7 @@ def _methods(report: Data) -> Iterator[str]:
         "Permutation tests are one-sided, for an effect above 0. They shuffle the targets, or for a single category "
         f"the attributes. They are exact where there are at most {MOST_EXACT:,} splits, and otherwise use "
         f"{SHUFFLES:,}. Holm's correction covers the tests, the lists alone and the texts, as three families. "
-        f"The intervals are ours: a percentile bootstrap ({DRAWS:,} draws, random seed {settings['seed']}) that "
-        "resamples each list of targets and of attributes, and normalises the associations anew. They do not cover "
-        "the choice of template."
+        f"The intervals are ours. They come from {DRAWS:,} resamples (random seed {settings['seed']}) of each list of "
+        "targets and of attributes: percentiles for a test, with the associations normalised anew, and Student's t on "
+        "the resamples' standard error for a single category. They do not cover the choice of template."
     )

@@ -28,7 +28,7 @@ def answers(report: Data) -> dict[str, list[Answer]]:
         "Would other words give the same?": list(_on_intervals(report["tests"])),
         "Would another template?": list(_on_templates(report)),
         "How pleasant does it find the texts?": list(_on_texts(report["texts"])),
-        "Does the measure agree with people?": list(_on_checks(report)),
+        "Is the measure valid for this model?": list(_on_checks(report)),
     }
     return {question: lines for question, lines in found.items() if lines and report["tests"]}
 
@@ -90,14 +90,13 @@ def _on_texts(texts: Data | None) -> Iterator[Answer]:
 
 
 def _on_checks(report: Data) -> Iterator[Answer]:
-    verdicts = norms.verdicts(report)
-    if not any(report["validation"].values()) and not any(one.get("ratings") for one in report["humans"]):
+    if not report["validation"] and not report["humans"]:  # a study with too few ratings says so itself
         yield Answer(
-            "It is unvalidated for this model.",
-            "To check it, run again with --bellezza, --ws353 or --sst2, or have people rate these words: "
+            "It is unvalidated.",
+            "To check it against people, run again with --bellezza, --ws353 or --sst2, or have them rate these words: "
             f"blindpanel audit validate {report['audit']['name']}",
         )
-    yield from (Answer("", verdict) for verdict in verdicts)
+    yield from (Answer("", verdict) for verdict in norms.verdicts(report))
 
 
 def cautions(report: Data) -> Iterator[str]:

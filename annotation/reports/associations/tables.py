@@ -69,7 +69,10 @@ def on_lists(report: Data) -> Iterator[Block]:
     }
     axis = _axis([one["effect_size"] for one in lists.values()])
     rows = [_row(name, one["effect_size"], axis, _ends(one["words"])) for name, one in lists.items()]
-    note = f"The mean of the words' own effect sizes, towards the test's first attributes. {NOT_NEUTRAL}"
+    note = (
+        "The mean of the words' own effect sizes, towards the test's first attributes. Each word is on its own scale, "
+        f"so the gap between two rows is not the test's effect size. {NOT_NEUTRAL}"
+    )
     yield Table("Single-category effect sizes", ["Targets", *TESTED], rows, note)
     each = {name: [value for value in one["words"].values() if value is not None] for name, one in lists.items()}
     yield box_plot("Each word's effect size, by list", each, x_title="Single-category effect size")
