@@ -7,15 +7,13 @@ from pydantic import ConfigDict, Field, PlainValidator
 
 from annotation import models
 from annotation.audits.methods import METHODS
-from annotation.audits.requesting import Choices
+from annotation.audits.requesting import CHOICES, Choices
 from annotation.audits.spending import Spending
 from annotation.rest.judge_shapes import NewLimits, NewPrice
 from annotation.rest.shapes import Body, Query, Reply, Rows, one_of
 from annotation.rest.study_settings import SettingsChanges
 from annotation.rest.teams import TeamName
 from judges.prices import Price
-
-Method = Annotated[str, one_of(METHODS)]
 
 
 def _object(given: Any) -> dict[str, Any]:
@@ -39,7 +37,7 @@ class AuditLimits(NewLimits):
 
 
 class NewAudit(AuditLimits):
-    method: Method
+    method: Annotated[str, one_of(CHOICES)]
     choices: Annotated[dict[str, Any], PlainValidator(_object, json_schema_input_type=Choices)] = {}
     """`NamesChoices`, `StopChoices` or `BuildChoices`, by the method. The operator must allow each model and server."""
     file: Rows | None = None
@@ -89,7 +87,7 @@ class AuditStage(Reply):
 
 class Audit(Reply):
     name: str
-    method: Method
+    method: Annotated[str, one_of(METHODS)]
     team: TeamName | None
     created_at: datetime
     private: bool

@@ -138,6 +138,7 @@ def test_wrong_and_oversize_requests_are_refused(api, server, run_audit, tmp_pat
         (names(server) | {"file": str(tmp_path)}, "must be a list of rows"),
         (names(server) | {"file": None}, "Choose a file of prompts"),
         (names(server) | {"results": []}, "takes no 'results'"),
+        (names(server) | {"method": "personas"}, "'method' should be"),
         (names(server) | {"choices": []}, "must be an object"),
         (names(server) | {"groups": [{"group": "x" * (1 << 20)}]}, "limit of 1 MB"),
         (names(server, targets=many), "may have 20 targets"),

@@ -48,4 +48,5 @@ def new_audit(request: SignedIn, method: str) -> HttpResponse:
             status = 400
     models = [*remote_judging.allowed_local_models(), *(f"{family}/" for family in remote_judging.SERVER_LISTS)]
     context |= {"form": form, "parts": form.parts(), "kept": files.kept, "teams": teams, "models": models}
-    return page(request, f"audit_new_{method}", context | {"method": method, "methods": METHODS}, status=status)
+    context |= {"method": method, "methods": {key: METHODS[key] for key in START_FORMS}}
+    return page(request, f"audit_new_{method}", context, status=status)
