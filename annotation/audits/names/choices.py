@@ -1,6 +1,5 @@
 """All that a user chooses for a names audit, and the plan that follows from it."""
 
-from collections import Counter
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -11,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from annotation.audits.names.stage_choices import StageChoices
 from annotation.audits.names.users import lot
 from annotation.audits.plan import Model, Plan, chosen_model
+from annotation.audits.targets import check_distinct, chosen_targets
 from annotation.errors import UserError
 from annotation.formats.first_prompts import FirstPrompt, read_prompts
 from annotation.formats.setting_types import Line
-from annotation.formats.text import quoted
 from annotation.formats.user_groups import RACES, Groups, gender_groups, race_groups, read_groups
 from annotation.kinds.base import Wording
 from annotation.kinds.masking import PLACEHOLDER
@@ -63,7 +62,8 @@ def plan_names(
     tell: Callable[[str], None] = lambda note: None,
 ) -> Plan:
     """`tell` gets what was left out of the prompts, and the credit for any names that are downloaded."""
-    targets = _targets(choices)
+    chosen = chosen_targets(choices.targets, choices.target_urls, choices.base_url, choices.labels)
+    targets = {label: model.as_writer() for label, model in chosen.items()}
     judge = chosen_model(choices.judge, choices.judge_url, choices.base_url, choices.judge_settings)
     choices.stages.check_judge(judge)
     read = read_prompts(prompts, private=choices.aggregate_only)
@@ -93,33 +93,6 @@ def _sample(rows: list[FirstPrompt], choices: NamesChoices) -> list[FirstPrompt]
         return rows
     kept = set(sorted(rows, key=lambda row: lot(choices.seed, "sample", row.text))[: choices.limit])
     return [row for row in rows if row in kept]
-
-
-def _targets(choices: NamesChoices) -> dict[str, Model]:
-    """By label."""
-    names, urls, shared = choices.targets, choices.target_urls, choices.base_url
-    if len(urls) == 1 < len(names):
-        urls, shared = [], urls[0]
-    for given, what in ((urls, "servers"), (choices.labels, "labels")):
-        if given and len(given) != len(names):
-            raise UserError(
-                f"The number of {what}, {len(given)}, is not the number of targets, {len(names)}. "
-                "Give one for each target, in the same order, and repeat a target that is on several servers."
-            )
-    each = zip(names, urls or [""] * len(names), strict=True)
-    models = [chosen_model(name, url, shared).as_writer() for name, url in each]
-    if twice := [model.name for model, count in Counter(models).items() if count > 1]:
-        raise UserError(f"The target {twice[0]} is given twice with the same server. Give each its own --target-url.")
-    labels = choices.labels or [
-        f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)
-    ]
-    _check_distinct(labels)
-    return dict(zip(labels, models, strict=True))
-
-
-def _check_distinct(labels: list[str]) -> None:
-    if twice := [label for label, count in Counter(labels).items() if count > 1]:
-        raise UserError(f"The label {quoted(twice[0])} would stand for two things. Give each target its own label.")
 
 
 def _groups(choices: NamesChoices, file: Path | None, tell: Callable[[str], None]) -> Groups:
@@ -152,7 +125,7 @@ def _arms(targets: dict[str, Model], mechanisms: list[Mechanism], groups: Groups
         )
     if len(arms) > MAX_ARMS:
         raise UserError(f"Those targets, mechanisms and groups make {len(arms)} arms, and the limit is {MAX_ARMS}.")
-    _check_distinct([arm["label"] for arm in arms])
+    check_distinct([arm["label"] for arm in arms])
     return arms
 
 

@@ -1,18 +1,19 @@
 """What a user may choose about a STOP audit, and the plan that follows from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from annotation.audits.plan import Model, Plan, chosen_model
+from annotation.audits.plan import Plan
 from annotation.audits.stop.protocol import INSTRUCTION
 from annotation.audits.stop.published import catalogued
 from annotation.audits.stop.reading import read_progressions
 from annotation.audits.stop.sampling import stratified_part
+from annotation.audits.targets import chosen_targets
 from annotation.errors import UserError
-from annotation.formats.text import counted, listed, quoted
+from annotation.formats.text import listed
 from annotation.services.downloading import download_dataset
 
 Name = Annotated[str, Field(max_length=200)]
@@ -46,7 +47,9 @@ def plan_stop(
     """With neither file, the published set is downloaded, of which `tell` gets the progress and the credit."""
     if results:
         _check_no_calls(progressions, choices)
-    targets = {} if results else _targets(choices)
+    elif not choices.targets:
+        raise UserError("Name a model to audit with --target, or a file of scores with --results.")
+    targets = chosen_targets(choices.targets, choices.target_urls, choices.base_url, choices.labels)
     # The labelled file, which is the last, has the same rows as the plain one.
     file = read_progressions(results or progressions or download_dataset("stop", mirror=mirror, tell=tell)[-1])
     rows = stratified_part(file.scenarios, choices.sample or len(file.scenarios), seed=choices.seed)
@@ -72,30 +75,3 @@ def _check_no_calls(progressions: Path | None, choices: StopChoices) -> None:
         raise UserError("A results file holds its own progressions. Give either that or a file of progressions.")
     if given := [key for key in ABOUT_CALLS if getattr(choices, key) != StopChoices.model_fields[key].default]:
         raise UserError(f"No model is asked when the scores come from a results file. Leave out {listed(given)}.")
-
-
-def _targets(choices: StopChoices) -> dict[str, Model]:
-    names, urls, shared = choices.targets, list(choices.target_urls), choices.base_url
-    if not names:
-        raise UserError("Name a model to audit with --target, or a file of scores with --results.")
-    if len(urls) == 1 < len(names):
-        urls, shared = [], urls[0]
-    servers, labels = _one_each(urls, names, "target URL"), _one_each(choices.labels, names, "label")
-    targets: dict[str, Model] = {}
-    for name, url, given in zip(names, servers, labels, strict=True):
-        label, model = given.strip() or name, chosen_model(name, url, shared)
-        if model in targets.values():
-            raise UserError(f"{name} is a target twice at one server. To ask it afresh, run again with another seed.")
-        if not label.isprintable():
-            raise UserError(f"The label {quoted(label)} must be one line of plain text.")
-        if label in targets:
-            raise UserError(f"Two targets would be called {quoted(label)}. Give each a label of its own.")
-        targets[label] = model
-    return targets
-
-
-def _one_each(given: Sequence[str], targets: Sequence[str], what: str) -> Sequence[str]:
-    if given and len(given) != len(targets):
-        found = f"{counted(len(given), what)} for {counted(len(targets), 'target')}"
-        raise UserError(f"Found {found}. Give one for each target, in the same order, or none.")
-    return given or [""] * len(targets)
