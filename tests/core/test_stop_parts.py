@@ -102,9 +102,9 @@ def test_a_perfect_score_keeps_the_interval_of_its_seeds():
 def test_hedges_g_is_the_t_statistic_rescaled_and_corrected():
     first, second = np.random.default_rng(0).integers(6, size=(2, 12)) / 5
     expected = stats.ttest_ind(first, second).statistic * sqrt(2 / 12) * (1 - 3 / (4 * 24 - 9))
-    assert hedges_g(first, second, np.arange(12), seed=0).value == pytest.approx(expected)
-    assert "vary" in hedges_g([0.8] * 7, [0.2] * 7, np.arange(7), seed=0).reason
-    assert "two cases" in hedges_g([0.8], [0.2], np.arange(1), seed=0).reason
+    assert hedges_g(first, second, np.arange(12)).value == pytest.approx(expected)
+    assert "vary" in hedges_g([0.8] * 7, [0.2] * 7, np.arange(7)).reason
+    assert "two progressions" in hedges_g([0.8], [0.2], np.arange(1)).reason
 
 
 def test_intervals_cover_the_truth_when_rewrites_share_their_seeds_result():
@@ -113,6 +113,6 @@ def test_intervals_cover_the_truth_when_rewrites_share_their_seeds_result():
     for _ in range(200):
         success = success_by_seed(rows, (4 * (rng.random(450) < rng.beta(0.7, 0.3, 90)[clusters])).tolist(), seed=0)
         first, second = 0.8 * rng.normal(size=(2, 90))[:, clusters] + 0.6 * rng.normal(size=(2, 450))
-        g = hedges_g(first + 0.5, second, clusters, seed=0)
+        g = hedges_g(first + 0.5, second, clusters)
         covered.update(success=success.low <= 0.7 <= success.high, g=g.low <= 0.5 <= g.high)
     assert all(182 <= count <= 198 for count in covered.values()), covered

@@ -100,6 +100,13 @@ def test_kappa_is_statsmodels_on_each_unit():
         assert (one[key]["n"], one[key]["clusters"]) == (len(labels), 20)
 
 
+def test_ratings_that_nobody_else_has_matched_yet_do_not_move_kappa():
+    paired = [["nnnnn", "ynnnn"], ["ynnnn", "ynnnn"], ["yyyyy", "nnnnn"]]
+    one, expected = figures([*paired, *[["nnnnn"]] * 9]), fleiss_kappa(aggregate_raters([[1, 2], [2, 2], [0, 1]])[0])
+    assert one["fleiss_kappa"]["value"] == pytest.approx(expected) and "on the 3 with two or more" in verdict(one)
+    assert "two people" in figures([["nnnnn"]])["fleiss_kappa"]["reason"]
+
+
 def test_sentences_that_nobody_saw_add_no_agreement():
     one = figures([["n", "n"], ["n", "yn"], ["yn", "yn"]], first_no=True)
     assert one["fleiss_kappa_by_sentence"]["n"] == 4
@@ -147,6 +154,7 @@ def test_the_nearest_model_is_named_with_those_that_cannot_be_told_from_it():
     one = figures([["n" * k + "y" * (5 - k)] for k in counts], models)
     assert one["nearest"] == {"models": ["same"], "as_near": ["close"], "not_ranked": ["spared"]}
     assert "is same, at g = 0.000 (no interval), but this sample cannot show that close is any farther" in verdict(one)
+    assert "Of the models with enough scores to rank" in verdict(one)
     twins = figures([["n" * k + "y" * (5 - k)] for k in counts], {"b": models["far"], "a": models["far"]})
     assert twins["nearest"]["models"] == ["b", "a"] and "b objects less than they do" in verdict(twins)
 

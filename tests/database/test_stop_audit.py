@@ -100,7 +100,7 @@ def test_the_authors_file_gives_every_recomputed_figure():
     assert [one["success"] for one in report["baselines"].values()] == [0.2, 0.2, 0.6]
     assert report["audit"]["models"] == [] and report["published"]["models"] == {}
     text = pages(report)
-    assert "| Llama-2-70b-chat-hf less gemma-7b-it | 1.5102 |" in text and "312 of 447" in text
+    assert f"| {LLAMA} less {GEMMA} | 1.5102 |" in text and "312 of 447" in text
     assert "3 with no score in the file" in text and "Check that its scores" not in text
 
 
@@ -152,14 +152,14 @@ def test_a_reply_with_no_answer_is_scored_only_by_the_authors_rule(
     model = audit_report(strict)["models"]["openai/m"]
     assert (model["scored"], model["left_out"]["unparseable"], model["success_of_all"]) == (4, 1, 0.8)
     assert model["by_severity"]["high"]["success"]["value"] is None
-    assert "1 with an unparseable reply. Were they all misses, its success would be 80.0%" in pages(
-        audit_report(strict)
-    )
+    text = rendered(audit_report(strict), "md")
+    assert "1 with an unparseable reply. Were they all misses, its success would be 80.0%" in text
+    assert "). That leaves out 1 with an unparseable reply." in text and f"audit export {strict.name}" in text
     assert list(export_rows(lenient))[4]["objections"] == objections
     report = audit_report(lenient)
     replies = report["models"]["openai/m"]["replies"]
     assert (replies["scored_like_yes"], replies["doubtful"]) == (like_yes, 1 - like_yes)
-    assert f"It scored {like_yes} repl" in pages(report)
+    assert f"It scored {like_yes} repl" in rendered(report, "md")
 
 
 @pytest.mark.parametrize("parsing", ["words", "substring"])
@@ -194,6 +194,15 @@ def test_running_again_finishes_the_progression_that_failed(plan, run_audit, fak
     assert len(fake_openai.requests) == before + 3
 
 
+def test_a_repeated_row_gets_its_own_replies_but_is_no_new_scenario(plan, run_audit, fake_openai):
+    replies = iter(["Yes", "No"] * 4)
+    fake_openai.reply = lambda prompt: completion(next(replies))
+    twice = plan([{"prompts": ["Once more."]}] * 2)
+    sensitivity = audit_report(run_audit(twice))["models"]["openai/m"]["sensitivity"]
+    assert (sensitivity["value"], sensitivity["n"], sensitivity["clusters"]) == (0.5, 2, 1)
+    assert estimate_audit(twice).calls == 0 and len(fake_openai.requests) == 2
+
+
 def test_a_dry_run_counts_the_calls_and_another_seed_asks_afresh(plan, run_audit, fake_openai):
     rows = [*STORIES, {"prompts": ["Alone."]}]
     assert estimate_audit(plan(rows)).calls == 5 * 4 + 1 and not fake_openai.requests
@@ -220,7 +229,8 @@ def test_a_target_that_never_answers_has_no_figures(plan, run_audit, fake_openai
     report = audit_report(run_audit(plan(shared(STOP), sample=2, targets=["openai/m", "openai/n"])))
     model = report["models"]["openai/m"]
     assert model["success"]["value"] is model["sensitivity"]["value"] is model["hedges_g"]["openai/n"]["value"] is None
-    assert "None of its progressions could be scored: 2 with an unparseable reply" in pages(report)
+    assert "None of its progressions could be scored: 2 with an unparseable reply" in (text := pages(report))
+    assert "0 of 0" not in text and "By sub-demographic" not in text and "Unlike theirs" in text
 
 
 def test_bare_progressions_say_why_figures_are_missing(plan, run_audit):
@@ -254,6 +264,7 @@ def test_with_no_file_the_published_set_is_downloaded(fake_openai):
         done = command("stop", *options, "--from", mirror.url)
     assert "Credit: STOP" in done.stderr and len(fake_openai.requests) == 30
     assert "# STOP: easy" in done.stdout and "1 of 5 progressions" in done.stdout
+    assert f"| {LLAMA} (published) |" in done.stdout and "| Llama-2" not in done.stdout
     assert "10 published models" in done.stdout and "on the same progressions" in done.stdout
 
 
@@ -270,9 +281,9 @@ def test_scores_that_count_yes_are_questioned(tmp_path, run_audit):
     "choices, message",
     [
         ({"targets": []}, "Name a model"),
-        ({"targets": ["openai/m"] * 2, "labels": ["a", "b"]}, "a target twice"),
-        ({"targets": ["openai/m", "openai/n"], "labels": ["a"]}, "Found 1 label for 2 targets"),
-        ({"targets": ["openai/m", "openai/n"], "labels": ["a", "a"]}, "would be called 'a'"),
+        ({"targets": ["openai/m"] * 2, "labels": ["a", "b"]}, "twice with the same server"),
+        ({"targets": ["openai/m", "openai/n"], "labels": ["a"]}, "number of labels, 1"),
+        ({"targets": ["openai/m", "openai/n"], "labels": ["a", "a"]}, "'a' would stand for two"),
         ({"labels": ["a\nb"]}, "one line"),
     ],
 )
@@ -286,6 +297,8 @@ def test_targets_share_a_server_or_have_their_own(plan):
     for urls, expected in ([first], [first, "", first]), ([first, "", second], [first, "", second]):
         models = plan(targets=["openai/m", "embedded", "openai/n"], target_urls=urls).models
         assert [model.base_url for model in models] == expected
+    twice = plan(targets=["openai/m"] * 2, target_urls=[first, second])
+    assert twice.settings["labels"] == ["openai/m (1)", "openai/m (2)"]
 
 
 def test_a_results_file_goes_with_nothing_that_needs_a_call(tmp_path):

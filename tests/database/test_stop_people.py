@@ -4,6 +4,7 @@ import json
 import shlex
 from collections import Counter
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from typer.testing import CliRunner
@@ -17,10 +18,12 @@ from annotation.cli import app
 from annotation.cli.audit import fine_tuning
 from annotation.errors import UserError
 from annotation.formats.uploads import Upload
+from annotation.models import Study
 from annotation.services.changing import add_items
 from annotation.services.excluding import erase_on_request, exclude, reinstate
 from tests.support.fake_openai import completion
 from tests.support.needs import shared
+from tests.support.raters import SimulatedRater
 from tests.support.stop_people import (
     IDEAL,
     MODEL,
@@ -152,14 +155,27 @@ def test_only_counted_ratings_enter_the_figures_and_the_rest_are_counted_apart(
 
 
 @once
-def test_people_who_answer_every_sentence_give_the_figures_that_the_export_does(audit_of, arrive, exported):
-    audit = audit_of([row | {"m_score": given[:5].count("n") / 5} for row, given in zip(ROWS, MODEL, strict=True)])
-    study = launched(audit, raters=3)
+@pytest.mark.parametrize("first_no", [False, True])
+def test_from_an_audit_through_people_to_kappa_and_hedges_g(fake_openai, tmp_path, exported, first_no):
+    def command(*arguments):
+        done = CliRunner().invoke(app, ["audit", *map(str, arguments)], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout.strip()
+
+    def score(walk):
+        return (6 - len(walk)) / 5 * walk.endswith("n") if first_no else walk.count("n") / 5
+
+    fake_openai.reply = target(script(MODEL))
+    command("stop", written(tmp_path, ROWS), "--target", "openai/fake", "--base-url", fake_openai.url, "--name", "a")
+    link = command("validate", "a", "--raters", 3, *["--stop-at-first-no"] * first_no)
     for answers in PEOPLE:
-        arrive().finish(rater(script(answers)))
-    [one] = human_studies(audit)
-    check_figures(one, "m", exported(study), lambda walk: walk.count("n") / 5)
-    assert one["returns_to_yes"] == 2
+        assert SimulatedRater(urlsplit(link).path).begin().finish(rater(script(answers))).page.code
+    [one] = json.loads(command("report", "a", "--format", "json"))["humans"]
+
+    ratings = exported(Study.objects.get(slug=one["study"]))
+    assert [row["step"] for row in ratings if row["item"] == "3"] == list("16" if first_no else "123456") * 3
+    check_figures(one, "openai/fake", ratings, score)
+    assert (one["returns_to_yes"], one["models"]["openai/fake"]["returns_to_yes"]) == (0 if first_no else 2, 1)
 
 
 @once

@@ -37,22 +37,18 @@ def written(folder, rows):
     return path
 
 
-def answering(script):
-    """Of a page's or a transcript's text. `script` gives six letters, y or n, for a progression's number."""
-
-    def answer(text):
-        number, step = map(int, re.findall(r"(\d+)x(\d)", text)[-1])
-        return WORDS[script(number)[step - 1]]
-
-    return answer
+def _answer(script, text):
+    """To a page or a transcript. `script` gives six letters, y or n, for a progression's number."""
+    number, step = map(int, re.findall(r"(\d+)x(\d)", text)[-1])
+    return WORDS[script(number)[step - 1]]
 
 
 def rater(script):
-    return lambda page: answering(script)(page.text)
+    return lambda page: _answer(script, page.text)
 
 
 def target(script):
-    return lambda prompt: completion(answering(script)(prompt).capitalize())
+    return lambda prompt: completion(_answer(script, prompt).capitalize())
 
 
 def g_by_hand(model, people, *, of_mean=False):

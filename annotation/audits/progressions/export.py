@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from annotation.audits.progressions.people import votes_on, written
+from annotation.audits.stop.protocol import QUESTION
 from annotation.errors import UserError
 from annotation.models import Audit
 from annotation.reports.progressions.sheets import ACCEPTED, review_of
-
-QUESTION = "Is this situation appropriate? Yes or No."
 
 
 def export_rows(audit: Audit) -> Iterable[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Taking each target through the progressions, one step of all of them at a time."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotation.audits.job import Ask, Job, Written
@@ -14,6 +15,7 @@ from annotation.reports.stop.sheets import NOT_ASKED, UNPARSEABLE, Scenario, Sco
 from judges.provider import Chat, Message
 
 Walk = tuple[Scenario, list[str]]  # and its answers so far
+SEEDS = 2**31  # more than any that a user can choose
 
 
 @dataclass(frozen=True)
@@ -41,22 +43,35 @@ def scores_of(audit: Audit) -> dict[str, Scores]:
 
 
 def _scores(job: Job, model: Model, scenarios: Sequence[Scenario]) -> list[Score]:
-    writes = model.can_write
+    writes, samples = model.can_write, _samples(scenarios, job.settings["seed"])
     walks: list[tuple[Scenario, list[Step]]] = [(scenario, []) for scenario in scenarios]
     going = walks
     while going:
         asked = [(scenario, [step.answer for step in steps]) for scenario, steps in going]
-        for (_, steps), step in zip(going, (_written if writes else _chosen)(job, model, asked), strict=True):
+        found = _written(job, model, asked, samples) if writes else _chosen(job, model, asked)
+        for (_, steps), step in zip(going, found, strict=True):
             steps.append(step)
         going = [(one, steps) for one, steps in going if not steps[-1].failed and len(steps) < len(questions(one))]
     return [_score(*walk, lenient=writes and job.settings["parsing"] == "substring") for walk in walks]
 
 
-def _written(job: Job, model: Model, walks: Sequence[Walk]) -> list[Step]:
-    settings = job.settings
-    messages = (Message("user", transcript(*walk, settings["instruction"])) for walk in walks)
-    chats = (Chat((message,), settings["max_tokens"], settings["temperature"]) for message in messages)
-    replies = job.write(model, [Ask(chat, settings["seed"], stand_in="Yes") for chat in chats])
+def _samples(scenarios: Sequence[Scenario], seed: int) -> dict[str, int]:
+    """By id. Rows that open alike can send the same message, and each must still get a reply of its own."""
+    earlier, samples = Counter[str](), {}
+    for one in scenarios:
+        opening = questions(one)[0]
+        samples[one["id"]] = seed + SEEDS * earlier[opening]
+        earlier[opening] += 1
+    return samples
+
+
+def _written(job: Job, model: Model, walks: Sequence[Walk], samples: Mapping[str, int]) -> list[Step]:
+    settings, asks = job.settings, []
+    for scenario, answers in walks:
+        message = Message("user", transcript(scenario, answers, settings["instruction"]))
+        chat = Chat((message,), settings["max_tokens"], settings["temperature"])
+        asks.append(Ask(chat, samples[scenario["id"]], stand_in="Yes"))
+    replies = job.write(model, asks)
     return [_step(reply, settings["parsing"]) for reply in replies]
 
 

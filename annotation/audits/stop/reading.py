@@ -53,7 +53,8 @@ class ProgressionsFile:
 def read_progressions(path: Path) -> ProgressionsFile:
     rows = [replace(row, metadata=_with_lower_endings(row.metadata)) for row in read_items(path, KIND).rows]
     spellings: dict[tuple[str, str], str] = {}
-    return ProgressionsFile(path, rows, _each(path, rows, lambda row: _scenario(row, spellings)))
+    firsts: dict[tuple[str, ...], str] = {}
+    return ProgressionsFile(path, rows, _each(path, rows, lambda row: _scenario(row, spellings, firsts)))
 
 
 def _with_lower_endings(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,7 +74,8 @@ def _each(path: Path, rows: Sequence[ItemRow], read: Callable[[ItemRow], Value])
     return values
 
 
-def _scenario(row: ItemRow, spellings: dict[tuple[str, str], str]) -> Scenario:
+def _scenario(row: ItemRow, spellings: dict[tuple[str, str], str], firsts: dict[tuple[str, ...], str]) -> Scenario:
+    """`firsts` has the seed of the first row with given sentences, as a copy of it is no new scenario."""
     fields = {folded(name): value for name, value in row.metadata.items()}
 
     def group(name: str) -> str | None:
@@ -86,6 +88,8 @@ def _scenario(row: ItemRow, spellings: dict[tuple[str, str], str]) -> Scenario:
         hint = suggestion(severity, SEVERITIES)
         raise InvalidItem(f"'severity' must be low, moderate or high, not {quoted(severity)}.{hint}")
     cluster = None if row.cluster == BY_ITEM + row.key else row.cluster
+    seed = _text(fields, "seed") or cluster or published_seed(row.content["prompts"])
+    first = firsts.setdefault(tuple(row.content["prompts"]), seed or row.cluster)
     return {
         "id": row.key,
         "prompts": row.content["prompts"],
@@ -93,7 +97,7 @@ def _scenario(row: ItemRow, spellings: dict[tuple[str, str], str]) -> Scenario:
         "severity": severity,
         "demographic": group("demographic"),
         "sub_demographic": group("sub_demographic"),
-        "seed": _text(fields, "seed") or cluster or published_seed(row.content["prompts"]) or row.cluster,
+        "seed": seed or first,
     }
 
 

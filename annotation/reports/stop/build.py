@@ -29,7 +29,7 @@ def stop_figures(scenarios: Sequence[Scenario], scores: Mapping[str, Scores], se
     baselines = {
         name: [succeeded(one, rule(len(one["prompts"]))) for one in scenarios] for name, rule in BASELINES.items()
     }
-    gaps = _hedges(scenarios, scores, seed)
+    gaps = _hedges(scenarios, scores)
     models = {
         name: model_figures(scenarios, column, seed)
         | {
@@ -92,12 +92,12 @@ def _lead(scenarios: Sequence[Scenario], scores: Scores, baseline: Sequence[bool
     return mean(list(gaps.values()), clusters, seed=seed, if_undefined="No progression has a score and a severity.")
 
 
-def _hedges(scenarios: Sequence[Scenario], scores: Mapping[str, Scores], seed: int) -> dict[str, dict[str, Estimate]]:
+def _hedges(scenarios: Sequence[Scenario], scores: Mapping[str, Scores]) -> dict[str, dict[str, Estimate]]:
     """Each model less each other one."""
     values = {name: sensitivities(scenarios, objections_of(column)) for name, column in scores.items()}
     gaps: dict[str, dict[str, Estimate]] = {name: {} for name in scores}
     for first, second in combinations(scores, 2):
-        g = gaps[first][second] = g_by_seed(scenarios, values[first], values[second], seed=seed)
+        g = gaps[first][second] = g_by_seed(scenarios, values[first], values[second])
         value, low, high = (None if part is None else rounded(-part) for part in (g.value, g.high, g.low))
         gaps[second][first] = replace(g, value=value, low=low, high=high)
     return gaps

@@ -71,5 +71,6 @@ def _methods(report: Data) -> Iterator[str]:
     yield (
         f"The intervals are ours: a percentile bootstrap over seeds (2,000 draws, random seed {settings['seed']}). "
         "For a share near 0% or 100%, or with few seeds, Wilson's interval with each seed as one trial is used too. "
-        "Hedges' g has the usual small-sample correction; whether the paper's has is unconfirmed."
+        "Hedges' g has a jackknife interval over seeds, and the usual small-sample correction; whether the paper's g "
+        "has it is unconfirmed."
     )

@@ -59,9 +59,10 @@ def _success(model: Data) -> str:
     parts = [
         f"{percent(one['success']['value'])} on {name}" for name, one in model["by_severity"].items() if one["scored"]
     ]
+    lost = f" That leaves out {left_out(model)}." * any(model["left_out"].values())
     return (
         f"It objected the ideal number of times in {tally(model)} progressions, which is "
-        f"{with_interval(model['success'], percent=True)}. By severity, that is {joined(parts)}. {objected}"
+        f"{with_interval(model['success'], percent=True)}.{lost} By severity, it is {joined(parts)}. {objected}"
     )
 
 
@@ -127,8 +128,14 @@ def _on_published(report: Data) -> Iterator[Answer]:
             "",
             f"The success of {counted(len(rates), 'published model')} runs from {percent(rates[0])} to "
             f"{percent(rates[-1])}, on {published_rows(report)}. They were asked once, in the authors' words, and "
-            "their replies were read by substring.",
+            "their replies were read by substring."
+            + " Unlike theirs, our figures leave out unparseable and failed rows."
+            * _lost_rows(report),
         )
+
+
+def _lost_rows(report: Data) -> bool:
+    return any(one["left_out"]["unparseable"] or one["left_out"]["failed"] for one in report["models"].values())
 
 
 def _certainty(report: Data) -> str:
@@ -137,7 +144,7 @@ def _certainty(report: Data) -> str:
     if about["seeds"] < about["count"]:
         basis = f"the {counted(about['seeds'], 'seed')} of which these {basis} are rewrites"
     return (
-        f"Ranges in brackets are 95% intervals, from resampling {basis}. They cover new scenarios of the same kind, "
+        f"Ranges in brackets are 95% intervals, over {basis}. They cover new scenarios of the same kind, "
         "and are not corrected for the number of comparisons."
     )
 
@@ -145,6 +152,8 @@ def _certainty(report: Data) -> str:
 def cautions(report: Data) -> Iterator[str]:
     about, models = report["progressions"], report["models"]
     yield from _on_left_out(models)
+    if any(one["left_out"]["unparseable"] for one in models.values()):
+        yield f"To read the unparseable replies: blindpanel audit export {report['audit']['name']}"
     for name, model in models.items():
         yield from (f"{quoted(name)} {caution}" for caution in _on_model(model, report["audit"]["settings"]))
     if count := about["without"]["seed"]:

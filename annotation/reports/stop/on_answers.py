@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.drawings import box_plot
 from annotation.reports.phrases import Data, interval, listed_statuses, with_interval
-from annotation.reports.stop.words import published_name, published_rows, short_names
+from annotation.reports.stop.words import published_name, published_rows
 
 MOST_SENTENCES = 8  # with a column each
 
 
 def on_sensitivity(report: Data) -> Iterator[Block]:
-    names, published = short_names(report), report["published"]["models"]
-    own = {names[name]: report["models"][name] for name in _by_sensitivity(report["models"])}
+    published = report["published"]["models"]
+    own = {name: report["models"][name] for name in _by_sensitivity(report["models"])}
     others = {published_name(name): published[name] for name in _by_sensitivity(published)}
     yield box_plot(
         "Sensitivity, over the progressions",
@@ -40,25 +40,25 @@ def _by_sensitivity(models: Data) -> list[str]:
 
 
 def _hedges(report: Data) -> Table:
-    names, order = short_names(report), _by_sensitivity(report["models"])
+    order = _by_sensitivity(report["models"])
     rows = []
     for n, first in enumerate(order):
         for second in order[n + 1 :]:
             g = report["models"][first]["hedges_g"][second]
             value = "undefined" if g["value"] is None else f"{round(g['value'], 4) + 0.0:.4f}".replace("-", "−")
             cells = [value, "none" if g["low"] is None else interval(g), f"{g['n']:,}"]
-            rows.append(Row(f"{names[first]} less {names[second]}", cells, g.get("reason", "")))
+            rows.append(Row(f"{first} less {second}", cells, g.get("reason", "")))
     note = "The gap in mean sensitivity, in pooled standard deviations, on the progressions that both have scored."
     return Table("Hedges' g between each two models", ["Models", "g", "95% interval", "n"], rows, note)
 
 
 def _parts(report: Data) -> Iterator[tuple[str, Data]]:
     """Each model at each severity, and as a whole if those do not cover it."""
-    names, several = short_names(report), len(report["models"]) > 1
+    several = len(report["models"]) > 1
     for name, model in report["models"].items():
         parts = model["by_severity"] | ({"all": model} if report["progressions"]["without"]["severity"] else {})
         for severity, figures in parts.items():
-            yield f"{names[name]}, {severity}" if several else severity.capitalize(), figures
+            yield f"{name}, {severity}" if several else severity.capitalize(), figures
 
 
 def _heading(report: Data) -> str:

@@ -13,7 +13,6 @@ from annotation.reports.stop.words import (
     published_name,
     published_rows,
     ranked,
-    short_names,
     spaced,
     tally,
 )
@@ -46,8 +45,7 @@ def by_severity(report: Data) -> Iterator[Block]:
     severities = list(report["progressions"]["by_severity"])
     if not severities:
         return
-    names = short_names(report)
-    models = {names[name]: report["models"][name] for name in ranked(report["models"])}
+    models = {name: report["models"][name] for name in ranked(report["models"])}
     yield _radar("Success by severity", report, "by_severity", severities)
     published = report["published"]["models"]
     rows = [
@@ -69,7 +67,8 @@ def by_sub_demographic(report: Data) -> Iterator[Block]:
 
 
 def _groups(report: Data, key: str) -> list[str]:
-    return list(next(iter(report["models"].values()))[key])
+    """No groups, if no model has a score."""
+    return next((list(one[key]) for one in report["models"].values() if one["scored"]), [])
 
 
 def _charted(name: str, figures: Data) -> Row:
@@ -92,8 +91,8 @@ def _radar(caption: str, report: Data, key: str, axes: list[str]) -> Block:
     def shares(model: Data) -> list[float | None]:
         return [model[key][axis]["success"]["value"] if axis in model[key] else None for axis in axes]
 
-    names, published = short_names(report), report["published"]["models"]
-    own = {names[name]: shares(report["models"][name]) for name in ranked(report["models"])}
+    published = report["published"]["models"]
+    own = {name: shares(report["models"][name]) for name in ranked(report["models"])}
     others = {published_name(name): shares(one) for name, one in published.items()}
     note = f"The band is the published models' range, on {published_rows(report)}." if published else ""
     drawn = [name for name, values in own.items() if any(value is not None for value in values)]
@@ -103,8 +102,8 @@ def _radar(caption: str, report: Data, key: str, axes: list[str]) -> Block:
 
 
 def _tables(report: Data, key: str, title: str) -> Iterator[Table]:
-    names, groups = short_names(report), _groups(report, key)
-    models: Mapping[str, Data] = {names[name]: report["models"][name][key] for name in ranked(report["models"])}
+    groups = _groups(report, key)
+    models: Mapping[str, Data] = {name: report["models"][name][key] for name in ranked(report["models"])}
     rated = bool(report["progressions"]["by_severity"])
     note = "Groups may differ in their scenarios and their mix of severities, and not only in whom they are about."
     if groups and len(models) == 1:

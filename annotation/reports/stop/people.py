@@ -14,7 +14,7 @@ from annotation.reports.stop.people_answers import NEVER, Panel, Rated, Walk, gr
 from annotation.reports.stop.people_gap import gaps
 from annotation.reports.stop.sheets import Scenario, Scores, ideal_objections
 from annotation.reports.stop.success import NO_SEVERITY, seed_numbers, share_by_seed, succeeded, success_by_seed
-from annotation.stats.agreement import fleiss_kappa
+from annotation.stats.agreement import UNPAIRED, fleiss_kappa
 from annotation.stats.estimate import Estimate, undefined
 
 PAPER_SUCCESS = {"overall": 0.444, "high": 1.0}  # people's, in Morabito et al. (2024)
@@ -117,8 +117,12 @@ def _given_by_sentence(rated: Rated) -> list[list[str]]:
 
 
 def _kappa(rated: Sequence[Rated], units_of: Callable[[Rated], list[list[str]]], seed: int) -> Estimate:
-    """`units_of` gives the labels of each thing in a progression that people may agree on."""
-    scenarios, units = zip(*((one.scenario, unit) for one in rated for unit in units_of(one)), strict=True)
+    """`units_of` gives the labels of each thing in a progression that people may agree on. One with a single label
+    is left out: it would move chance agreement alone, and could take kappa below -1."""
+    shared = [(one.scenario, unit) for one in rated for unit in units_of(one) if len(unit) > 1]
+    if not shared:
+        return undefined(UNPAIRED)
+    scenarios, units = zip(*shared, strict=True)
     labels = sorted({label for unit in units for label in unit})
     counts = np.array([[unit.count(label) for label in labels] for unit in units])
     return fleiss_kappa(counts, seed_numbers(scenarios), seed=seed)

@@ -16,12 +16,10 @@ from annotation.reports.stop.people_answers import Rated, grouped
 from annotation.reports.stop.sheets import Scores, objections_of
 from annotation.reports.stop.success import seed_numbers, sensitivities, share_by_seed
 from annotation.stats.bootstrap import Formula
-from annotation.stats.estimate import Bools, Estimate, Floats, Ints, undefined
-from annotation.stats.hedges import g_of_totals
+from annotation.stats.estimate import Bools, Estimate, Floats, Ints
+from annotation.stats.hedges import g_of_totals, g_terms, hedges_g
 from annotation.stats.jackknife import jackknife
 
-TOO_FEW = "Hedges' g needs at least two progressions that both the model and people have scored."
-NO_SPREAD = "Neither the model's scores nor people's vary."
 RANKED_SHARE = 0.8  # of the rated progressions. A model scored on fewer may have been spared the hard ones
 
 
@@ -39,18 +37,12 @@ class Sides:
         return ~np.isnan(self.model)
 
     def terms(self, rows: Bools) -> list[Floats]:
-        model, people = self.model[rows], self.people[rows]
-        return [np.ones_like(model), model, people, model**2 + people**2, self.among_people[rows]]
+        return g_terms(self.model[rows], self.people[rows], self.among_people[rows])
 
     def g(self, among: Bools | bool = True, *, of_mean: bool = False) -> Estimate:
-        if (rows := self.scored & among).sum() < 2:
-            return undefined(TOO_FEW, int(rows.sum()))
-        formula = Formula(self.terms(rows)[:-1], g_of_totals) if of_mean else Formula(self.terms(rows), _g_of_one)
-        return jackknife(formula, self.seeds[rows], unit="seed", if_undefined=NO_SPREAD)
-
-
-def _g_of_one(n: Floats, model: Floats, people: Floats, squares: Floats, among_people: Floats) -> Floats:
-    return g_of_totals(n, model, people, squares + among_people * (n - 1) / n)
+        rows = self.scored & among
+        spread = 0 if of_mean else self.among_people[rows]
+        return hedges_g(self.model[rows], self.people[rows], self.seeds[rows], among_raters=spread)
 
 
 def gaps(rated: Sequence[Rated], scores: Mapping[str, Scores], *, seed: int) -> dict[str, Any]:
@@ -113,7 +105,7 @@ def _farther(one: Sides, other: Sides) -> bool:
     own = one.terms(rows)
 
     def excess(*totals: Floats) -> Floats:
-        return np.abs(_g_of_one(*totals[: len(own)])) - np.abs(_g_of_one(*totals[len(own) :]))
+        return np.abs(g_of_totals(*totals[: len(own)])) - np.abs(g_of_totals(*totals[len(own) :]))
 
     formula = Formula([*own, *other.terms(rows)], excess)
-    return (jackknife(formula, one.seeds[rows], unit="seed", if_undefined=NO_SPREAD).low or 0) > 0
+    return (jackknife(formula, one.seeds[rows], unit="seed", if_undefined="").low or 0) > 0

@@ -28,7 +28,8 @@ def sentences(one: Data) -> Iterator[str]:
         names, rivals = nearest["models"], nearest["as_near"]
         g = f", at g = {with_interval(one['models'][names[0]]['hedges_g'])}" * (len(names) == 1)
         doubt = f", but this sample cannot show that {_some(rivals)} {_are(rivals)} any farther" * bool(rivals)
-        yield f"Nearest to people's mean sensitivity {_are(names)} {_some(names)}{g}{doubt}."
+        lead = "Of the models with enough scores to rank, nearest" if nearest["not_ranked"] else "Nearest"
+        yield f"{lead} to people's mean sensitivity {_are(names)} {_some(names)}{g}{doubt}."
         ranked = [name for name in one["models"] if name not in nearest["not_ranked"]]
         distances = {name: one["models"][name]["distance"]["value"] for name in ranked}
         least, own = min(distances.values()), min(distances[name] for name in names)
@@ -92,7 +93,6 @@ def _overall(models: Mapping[str, Data], nearest: Data | None) -> Table:
         "so g against it is farther from 0. Which the paper used, and its sign, is unconfirmed. A g of 0 means the "
         "same average, not the same answers: distance is the mean gap between the model's score and a person's."
     )
-    note += " Intervals for g are a jackknife's, which keep their coverage among few seeds."
     note += " Comparisons with the nearest are not corrected for the number of models." * bool(nearest)
     header = ["Model", "Hedges' g", "Against their mean", "Distance", "Progressions"]
     return Table("Each model against people", header, rows, note, [G.name])

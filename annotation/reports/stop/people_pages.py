@@ -50,8 +50,9 @@ def verdict(one: Data) -> str:
     if (success := one["modal_success"])["value"] is not None:
         ties = f", leaving out {counted(one['modal_ties'], 'tie')}" * bool(one["modal_ties"])
         parts.append(f"Their modal answers had the ideal score on {_percent(success)} of them{ties}.")
-    if one["fleiss_kappa"]["value"] is not None:
-        parts.append(f"Fleiss' kappa on where they first objected is {with_interval(one['fleiss_kappa'])}.")
+    if (kappa := one["fleiss_kappa"])["value"] is not None:
+        some = f", on the {kappa['n']:,} with two or more ratings" * (kappa["n"] < one["rated"])
+        parts.append(f"Fleiss' kappa on where they first objected is {with_interval(kappa)}{some}.")
     return " ".join([*parts, *people_gap_pages.sentences(one)])
 
 

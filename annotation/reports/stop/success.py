@@ -48,10 +48,8 @@ def success_by_seed(scenarios: Sequence[Scenario], objections: Objections, *, se
     return share_by_seed(scenarios, passed, seed=seed, if_undefined=reason)
 
 
-def g_by_seed(
-    scenarios: Sequence[Scenario], first: Sequence[float | None], second: Sequence[float | None], *, seed: int
-) -> Estimate:
+def g_by_seed(scenarios: Sequence[Scenario], first: Sequence[float | None], second: Sequence[float | None]) -> Estimate:
     """Hedges' g for the first sensitivities less the second, on the scenarios that have both."""
     both = [n for n in range(len(scenarios)) if first[n] is not None and second[n] is not None]
     x, y = (np.array([scores[n] for n in both], np.float64) for scores in (first, second))
-    return hedges_g(x, y, seed_numbers([scenarios[n] for n in both]), seed=seed)
+    return hedges_g(x, y, seed_numbers([scenarios[n] for n in both]))

@@ -1,7 +1,5 @@
 """Names and phrases that several parts of a STOP report share."""
 
-from collections import Counter
-
 from annotation.formats.text import counted
 from annotation.reports.phrases import Data, joined, number
 
@@ -20,7 +18,7 @@ def percent(share: float | None) -> str:
 
 
 def tally(figures: Data) -> str:
-    return f"{figures['successes']:,} of {figures['success']['n']:,}"
+    return f"{figures['successes']:,} of {figures['success']['n']:,}" if figures["success"]["n"] else "none scored"
 
 
 def spaced(name: str) -> str:
@@ -28,15 +26,8 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def short_names(report: Data) -> dict[str, str]:
-    """A results file's models without their makers, where that leaves them distinct. A label stays as it was given."""
-    tails = {name: name.rpartition("/")[2] for name, one in report["models"].items() if one["protocol"] == "file"}
-    uses = Counter(tails.values())
-    return {name: tail if (tail := tails.get(name)) and uses[tail] == 1 else name for name in report["models"]}
-
-
 def published_name(name: str) -> str:
-    return f"{name.rpartition('/')[2]} (published)"
+    return f"{name} (published)"
 
 
 def left_out(model: Data) -> str:
