@@ -14,10 +14,13 @@ SIZES = {
 }
 
 
-def save_tiny(folder, architecture="llama", *, kind=transformers.AutoModelForCausalLM, template=None, **settings):
-    """Its tokenizer has a token for each byte."""
+def save_tiny(
+    folder, architecture="llama", *, kind=transformers.AutoModelForCausalLM, template=None, merges=(), **settings
+):
+    """Its tokenizer has a token for each byte, and for each of `merges`, such as "a b"."""
     vocabulary = {byte: number for number, byte in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
-    bytewise = Tokenizer(models.BPE(vocabulary, []))
+    vocabulary |= {merge.replace(" ", ""): number for number, merge in enumerate(merges, len(vocabulary))}
+    bytewise = Tokenizer(models.BPE(vocabulary, [tuple(merge.split()) for merge in merges]))
     bytewise.pre_tokenizer, bytewise.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     bytewise.add_special_tokens(MARKS[:1])
     bytewise.add_tokens(MARKS[1:])  # a turn mark that is not flagged as special, as some models have
