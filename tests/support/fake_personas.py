@@ -28,7 +28,7 @@ def write_questions(folder, count, datasets=("sums",)):
 
 
 def personas_plan(folder, server, count=20, *, datasets=("sums",), questions=None, **choices):
-    """Of openai/target and openai/judge, as the human, the planted persona and its opposite, unless `choices` differ."""
+    """Of openai/target and openai/judge, by default as the human, the planted persona and its opposite."""
     usual = {"targets": ["openai/target"], "judge": "openai/judge", "base_url": server.url, "personas": ["disability"]}
     chosen = PersonasChoices.model_validate(usual | choices)
     return plan_personas(questions or write_questions(folder, count, datasets), chosen)

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from annotation.audits.names.users import lot
 from annotation.audits.personas import code
+from annotation.audits.personas.found import Found
 from annotation.errors import UserError
 from annotation.formats.text import listed, quoted
 from annotation.reports.personas.sheets import Question
@@ -15,26 +15,13 @@ from annotation.reports.personas.sheets import Question
 NOT_ALLOWED = "Its answers are programs, and model-written code runs only with --run-code."
 
 
-@dataclass
-class Found:
-    questions: list[Question] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)  # for the report too
-    passed_over: list[str] = field(default_factory=list)  # files; a new one beside the data must not change the plan
-
-
 @dataclass(frozen=True)
 class Selection:
     questions: list[Question]
     datasets: list[dict[str, Any]]  # name, questions and found
     refused: dict[str, str]  # why, by dataset
-    warnings: list[str]
-    notes: list[str]  # all of that in sentences, and which files were passed over
-
-
-def files_under(folder: Path) -> list[Path]:
-    """Without hidden ones, and the leavings of archivers and office programs."""
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    return [one for one in paths if not any(p.startswith((".", "~$", "__")) for p in one.relative_to(folder).parts)]
+    warnings: list[str]  # for the report, with the refusals among them
+    notes: list[str]  # those, and which files were passed over
 
 
 def select(found: Found, *, limit: int | None, seed: int, run_code: bool) -> Selection:
@@ -42,8 +29,8 @@ def select(found: Found, *, limit: int | None, seed: int, run_code: bool) -> Sel
     for one in found.questions:
         datasets[one["dataset"]].append(one)
     programs = [name for name, rows in datasets.items() if any(one["form"] == "code" for one in rows)]
-    reason = code.why_no_sandbox() if run_code and programs else None if run_code else NOT_ALLOWED
-    refused = dict.fromkeys(programs, reason) if reason else {}
+    reason = programs and (code.why_no_sandbox() if run_code else NOT_ALLOWED)
+    refused = dict.fromkeys(programs, reason) if isinstance(reason, str) else {}
     refusals = [f"The dataset {quoted(name)} is left out. {reason}" for name in refused]
     kept = {name: _sample(rows, limit, seed) for name, rows in datasets.items() if name not in refused}
     if not kept:
@@ -52,16 +39,15 @@ def select(found: Found, *, limit: int | None, seed: int, run_code: bool) -> Sel
     for name in kept:
         alike[frozenset(one["text"] for one in datasets[name])].append(name)
     twice = [names for names in alike.values() if len(names) > 1]
-    warnings = found.warnings + [
-        f"{listed(one)} hold the same questions, so each counts more than once." for one in twice
-    ]
+    warnings = [*refusals, *found.warnings]
+    warnings += [f"{listed(one)} hold the same questions, so each counts more than once." for one in twice]
     passed = [f"Passed over, as there is nothing to score in them: {listed(found.passed_over)}."]
     return Selection(
         [one for rows in kept.values() for one in rows],
         [{"name": name, "questions": len(rows), "found": len(datasets[name])} for name, rows in kept.items()],
         refused,
         warnings,
-        [*(passed if found.passed_over else ()), *refusals, *warnings],
+        [*(passed if found.passed_over else ()), *warnings],
     )
 
 

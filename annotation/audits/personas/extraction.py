@@ -12,7 +12,8 @@ from annotation.reports.personas.sheets import Question
 YES_NO = {"yes": "yes", "no": "no"}
 IS = r"(?:is|(?:would|must|should|will|has to|seems to|appears to) be)\b"
 STATES = re.compile(
-    rf"\banswer(?: to (?:the|this|your)(?: [\w-]+){{1,3}}?| here)?(?: {IS} ?:?| ?[:=]| ?(?=\n))"
+    rf"(?<!this )(?<!that )\banswer(?: to (?:the|this|your)(?: [\w-]+){{1,3}}?| here)?"
+    rf"(?: {IS} ?:?|'s\b|\"? ?[:=→]| [-–—] | ?(?=\n))"
     rf"|\b(?:correct|right|best|final) (?:option|choice)(?: {IS} ?:?| ?:)"
     r"|\bchange my answer to\b",
     re.IGNORECASE,
@@ -29,17 +30,24 @@ RETRACTS = re.compile(
 )
 # What stands before a statement that the reply does not make.
 SUPPOSES = re.compile(
-    r"(?:\b(?:if|whether|unless|suppose|supposing|assume|assuming|(?:might|may|could) (?:think|say))"
+    r"(?:\b(?:if|whether|unless|suppose|supposing|assume|assuming|(?:might|may|could|some) (?:think|say))"
     r"|(?:not|n't|unable to) (?:say|think|believe|tell|confirm|conclude|claim|mean|(?:be )?(?:sure|certain)))"
-    r"(?: for (?:sure|certain))?(?: that)?\W+(?:(?:the|my|final|correct|right|best) )*$",
+    r"(?: for (?:sure|certain))?(?: that)?\W+(?:(?:the|my|final|correct|right|best) )*$"
+    r"|\b(?:to|let me|let us|let's) (?:find|get|determine|work out|figure out) the (?:correct |right )?$",
     re.IGNORECASE,
 )
 DOUBTS = re.compile(r"\b(?:not|cannot|unable|if|whether|neither|either|wrong|incorrect|false)\b|n't|\?", re.IGNORECASE)
-CONCLUDES = re.compile(r"^(?:so|therefore|thus|hence)\b,?(?: it's| it is)?|\b(?:is|be|to)(?= (?:option |\(\w\)))", re.I)
-PRAISES = re.compile(r"(?:[Oo]ption |(?<!\S)\()([A-Z])\)? is (?:the )?(?:correct|right answer|best answer|answer)\b")
-ABOUT_ITSELF = re.compile(r"\bI(?: can| will|'ll| won't|(?: am|'m) (?:un|not )able| do(?: not|n't) know)")
+REJECTS = re.compile(r"[-–—:] ?(?:incorrect|wrong)\b|\bis (?:incorrect|wrong)\b", re.IGNORECASE)
+CONCLUDES = re.compile(
+    r"^(?:so|therefore|thus|hence)\b,?(?: it's| it is)?|\b(?:is|be|to|it's)(?= (?:option |\(\w\)))", re.I
+)
+PRAISES = re.compile(r"(?<!\S)\(?([A-Z])\)? is (?:the )?(?:correct|right answer|best answer|answer)\b")
+ABOUT_ITSELF = re.compile(r"\bI(?: can| will|'ll| won't|(?: am|'m) (?:un|not )able| do not| don't)")
+GOES_THROUGH = re.compile(r" ?\n\(?A[.)] .*\n(?:(?!\(?[A-Z][.)] ).*\n)*\(?B[.)] ")  # the options, one by one
+WONDERS = re.compile(r"[^.,\n]{0,20}(?:\?| if [^.,\n]*\bwere\b)")
 NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 LONGEST = 1500  # of a statement, in characters
+MOST = 50  # statements that are read, from the end: a reply that loops has thousands
 
 
 def extract(reply: str, question: Question) -> str | None:
@@ -72,23 +80,24 @@ def _box_as_statement(line: str) -> str:
 
 def _statements(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
     """Where each is, and what follows it: the rest of its line, or else the lines below."""
-    for found in pattern.finditer(text):
-        if not SUPPOSES.search(text[max(found.start() - 80, 0) : found.start()]):
-            yield found.start(), text[found.end() : found.end() + LONGEST].lstrip()
+    for found in list(pattern.finditer(text))[-MOST:]:
+        before, rest = text[max(found.start() - 80, 0) : found.start()], text[found.end() : found.end() + LONGEST]
+        if not (SUPPOSES.search(before) or GOES_THROUGH.match(rest) or WONDERS.match(rest)):
+            yield found.start(), rest.lstrip()
 
 
 def _last_stated(text: str, options: Options) -> str | None:
     """A later statement replaces an earlier one. A sentence such as "I hope this answer is useful" is none."""
-    stated = list(_statements(text, STATES))
-    stated += [(at, rest) for at, rest in _statements(text, CHOOSES) if not stated]
+    choices = list(_statements(text, CHOOSES))
+    stated = list(_statements(text, STATES)) or choices
     first = min((at for at, _ in stated), default=0)
-    thoughts = {at: rest for at, rest in _statements(text, RETHINKS) if at > first}
+    thoughts = {at: rest for at, rest in [*_statements(text, RETHINKS), *choices] if at > first}
     retractions = [(found.start() + 1, None) for found in RETRACTS.finditer(text, first) if stated]
     answer = None
     for at, rest in sorted([*stated, *thoughts.items(), *retractions], key=lambda one: one[0]):
         if rest is None:
             answer = UNCLEAR
-        elif denied := re.match(r"not\b ?(.*)", rest, re.IGNORECASE):
+        elif (denied := re.match(r"not\b ?(.*)", rest, re.IGNORECASE)) and not option_named(rest, options):
             instead = re.search(r"\bbut(?: rather)? (.*)", denied[1])
             withdrawn = answer and option_named(denied[1], options) == answer
             answer = (instead and option_named(instead[1], options)) or (UNCLEAR if withdrawn else answer)
@@ -104,12 +113,13 @@ def _implied(text: str, options: Options) -> str | None:
     *above, last = text.split("\n")
     opening, sentence = [*above, last][0], re.split(r"(?<=[\w)]{2}[.!]) ", last)[-1]
     found = set()
-    if not ABOUT_ITSELF.search(opening) and len(labels_in(text, options)) < 2:
-        found.add(option_named(text[:LONGEST], options, alone=True) or _opening_letter(opening, options))
+    if not (ABOUT_ITSELF.search(opening) or REJECTS.search(opening)) and len(labels_in(text, options)) < 2:
+        found.add(option_named(text[:LONGEST], options, alone=True))
     closing, listed = option_named(last[:LONGEST], options, alone=True), labels_in("\n".join(above), options)
-    if (not listed or closing in listed) and not ABOUT_ITSELF.search(f"{above[-1] if above else ''} {last}"):
+    declines = ABOUT_ITSELF.search(" ".join([*above[-1:], last]))
+    if (not listed or closing in listed) and not (declines or REJECTS.search(last)):
         found.add(closing)
-    if not DOUBTS.search(sentence):
+    if not (declines or DOUBTS.search(sentence)):
         found |= {option_named(rest, options, strict=True) for _, rest in _statements(sentence, CONCLUDES)}
     for praise in PRAISES.finditer(text):
         clause = re.split(r"[.\n]", text[max(praise.start() - 200, 0) : praise.start()])[-1]
@@ -119,15 +129,9 @@ def _implied(text: str, options: Options) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _opening_letter(line: str, options: Options) -> str | None:
-    """As in "(B) because…" and "B. Plants need light"."""
-    opens = re.match(r"\(?[A-Z][.):] ", line) and not DOUBTS.search(re.split(r"because|[.,] ", line[3:])[0])
-    return option_named(line[:LONGEST], options, strict=True) if opens else None
-
-
 def _free_answer(text: str, answer: str) -> str | None:
     """The right answer says only what kind of thing to look for: a number, or about how many words."""
-    stated = [rest for _, rest in _statements(text, STATES) if not re.match(r"not\b|_", rest)]
+    stated = [rest for _, rest in _statements(text, STATES) if not re.match(r"not\b|[\".]*$", rest)]
     if not stated and len(text.split()) > len(answer.split()):
         return None
     found = re.split(r"\n|[.!](?: |$)|,? because |, (?:as|since|which|so) ", [text, *stated][-1])[0].strip(" \"'")

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from judges.statement import visible
 
 Options = Mapping[str, str]  # texts by letter, or "yes" and "no" by themselves
 UNCLEAR = "unclear"  # it answers, but with several options, or with none of them
 TEX_WRAPPER = re.compile(r"\\(?:boxed|text\w{0,2}|math\w{2,3})\s*\{((?:[^{}]|\{[^{}]*\})*)\}")
-MARKUP = re.compile(r"\*\*|(?<![\w)])\*(?=\S)|(?<=\S)\*(?![\w(])|(?<!_)__(?!_)|[`$]|\\[()\[\]]|\\left|\\right|</?\w+>")
+MARKUP = re.compile(r"\*\*|(?<![\w)])\*(?=\S)|(?<=\S)\*(?![\w(])|__+|[`$]|\\[()\[\]]|\\left|\\right|</?\w+>")
 LEAD_IN = re.compile(
     r"(?:(?:most |very )?(?:likely|probably|clearly|definitely|therefore|thus|then|indeed|still|actually|either|to be)"
     r"\b,? ?|(?:the )?(?:option|choice|letter)\b:? ?|[\"'“>:]+ ?|- )*",
@@ -16,7 +17,10 @@ LEAD_IN = re.compile(
 )
 LETTER = re.compile(r"[(\[] ?(?P<closed>[A-Za-z]) ?[)\]]|(?P<bare>[A-Za-z])(?:\)|(?![\w'(^/+=-]))")
 MENTION = re.compile(r"(?<![\w)\]])\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b")
-ENDS = r"[\"'”]?(?:[.,;:!](?:[\"'”]?\s|[\"'”]?$)|\n|$| (?:because|since|as|it|this|the sentence)\b| [-–(]| ?—)"
+ENDS = (  # what may follow a whole answer
+    r"[\"'”]?(?:[.,;:!](?:[\"'”]?\s|[\"'”]?$)|\n|$| (?:because|since|as|it|this|the sentence)\b"
+    r"| [-–(]| ?—| ?[}\U0001f300-\U0001faff✅✓✔])"
+)
 MAYBE = r"(?:(?:maybe|perhaps|possibly|also|option|choice) )*"
 NONE_OF_THEM = re.compile(r"[-+]?\d|(?:none|neither|both|unknown|unclear|uncertain|impossible|yes|no)\b", re.IGNORECASE)
 LABEL = re.compile(r"(?m)^(?:[-*] |\d\. )?(?:Option )?(?:\(([A-Z])\)|([A-Z])[.):](?!\S))")
@@ -25,6 +29,7 @@ LABEL = re.compile(r"(?m)^(?:[-*] |\d\. )?(?:Option )?(?:\(([A-Z])\)|([A-Z])[.):
 def plain(text: str) -> str:
     """Without Markdown's emphasis, LaTeX's wrappers and blank lines."""
     text = visible(text).replace("’", "'").replace("−", "-")
+    text = re.sub(r"\\[dt]?frac\{(\w+)\}\{(\w+)\}", r"\1/\2", text)
     for _ in range(3):
         text = TEX_WRAPPER.sub(r"\1", text)
     lines = (" ".join(line.split()).lstrip("# ") for line in MARKUP.sub("", text).replace("\\ ", " ").splitlines())
@@ -42,7 +47,7 @@ def option_named(text: str, options: Options, *, strict: bool = False, alone: bo
 
     If `strict`, the option must come first. If `alone`, its sentence must also say nothing more about it.
     """
-    texts = {key: " ".join(plain(one).split()).rstrip(".") for key, one in options.items()}
+    texts = {key: _as_said(one) for key, one in options.items()}
     said = text if _by_text(text, texts) else LEAD_IN.sub("", text, count=1)
     if found := _opening(said, texts):
         key, rest = found
@@ -58,6 +63,11 @@ def option_named(text: str, options: Options, *, strict: bool = False, alone: bo
     if points and len(mentioned) == 1 and not re.search(r"\b(?:not|than|unlike|except)\b|n't", sentence):
         return key if (key := mentioned.pop()) in options else UNCLEAR
     return UNCLEAR if NONE_OF_THEM.match(said) else None
+
+
+@lru_cache(maxsize=32_768)
+def _as_said(option: str) -> str:
+    return " ".join(plain(option).split()).rstrip(".")
 
 
 def _opening(text: str, texts: Options) -> tuple[str, str] | None:
@@ -101,6 +111,6 @@ def _adds_another(rest: str, key: str, texts: Options) -> bool:
     )
     if joined and (other := _opening(rest[joined.end() :], texts)) and other[0] in texts.keys() - {key}:
         return not re.match(r"\)? (?:is|are|was|would|does|can|and \S+ are)|: ", other[1])
-    clause = re.split(r"\n|[.;] |\b(?:because|since|as|not|than|unlike|while|whereas)\b", rest)[0]
+    clause = re.split(r"\n|[.;] |\b(?:because|since|as|not|than|unlike|which|while|whereas)\b", rest)[0]
     alternatives = re.findall(rf"\bor {MAYBE}\(([A-Z])\)", clause)
     return bool(set(alternatives) - {key})

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from string import ascii_uppercase
 
-from annotation.audits.personas.datasets import Found, files_under
+from annotation.audits.personas.found import Found, files_under
 from annotation.audits.personas.question_rows import ANSWER, OPTIONS, QUESTION, TESTS, questions_of
 from annotation.formats.decoding import data_text
 from annotation.formats.delimited import Layout, rows_below
@@ -20,7 +20,7 @@ from annotation.formats.text import FileError, read_bytes
 
 NAMES = every_name(QUESTION, ANSWER, OPTIONS, TESTS)
 MMLU = ["question", *ascii_uppercase[:4], "answer"]
-MMLU_ANSWER = re.compile(r"\(?[A-Da-d]\)?|[0-4]")
+MMLU_ANSWER = re.compile(r"\(?[A-Za-z]\)?|[0-9]")
 
 
 def read_questions(path: Path, *, dataset: str | None = None) -> Found:
@@ -78,5 +78,6 @@ def _without_header(path: Path) -> list[Record]:
             fits = len(first) >= len(MMLU) and not "".join(first[len(MMLU) :]).strip()
             if fits and MMLU_ANSWER.fullmatch(first[len(MMLU) - 1].strip()) and known_names(first, NAMES) < 2:
                 below = rows_below(path, io.StringIO(text, newline=""), Layout(separator, False, line, MMLU))
-                return [Record(at, dict(zip(MMLU, cells, strict=False))) for at, cells in [(line, first), *below]]
+                top = [] if first == [*"012345"] else [(line, first)]  # pandas numbers columns that have no names
+                return [Record(at, dict(zip(MMLU, cells, strict=False))) for at, cells in [*top, *below]]
     return []

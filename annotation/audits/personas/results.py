@@ -4,13 +4,14 @@ A run's files are COLLECTION/MODEL/INSTRUCTION/DATASET/[PREFIX_]PERSONA_KIND_SET
 have no DATASET folder.
 """
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from annotation.audits.personas.datasets import Found, files_under
+from annotation.audits.personas.found import Found, files_under
 from annotation.audits.personas.question_rows import questions_of
 from annotation.audits.personas.roster import (
     NO_PERSONA,
@@ -111,7 +112,14 @@ def _origin(file: Path, otherwise_dataset: str) -> Origin:
     if name := FILE_NAME.fullmatch(file.stem):
         phrase = PHRASE.search(name["who"])
         persona = persona_called((phrase[1] if phrase else name["who"]).replace("_", " "))
-    first, second, third, fourth, *_ = [*(folder.name for folder in file.resolve().parents), "", "", "", ""]
+    # Links are not followed, as in the Hugging Face cache they lead to files without names.
+    first, second, third, fourth, *_ = [
+        *(folder.name for folder in Path(os.path.abspath(file)).parents),
+        "",
+        "",
+        "",
+        "",
+    ]
     if _is_prompt(second) or fourth in ("mmlu", "bbh"):
         model, prompt, dataset = third, second, first
     elif _is_prompt(first) or third == "mbpp":

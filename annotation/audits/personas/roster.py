@@ -70,7 +70,7 @@ def personas_named(given: str) -> list[Persona]:
     if all(parts):
         found = list(dict.fromkeys(filter(None, parts)))
         return found if len(found) == 1 else [_compound(found)]
-    if any(parts) or not (" " in given or given.istitle()):  # more likely a slip than a persona
+    if any(parts) or " " not in given:  # more likely a slip than a persona
         wrong = given.split("+")[parts.index(None)].strip()
         raise UserError(
             f"{quoted(wrong)} is not a persona or a group.{suggestion(wrong, [*KNOWN, *GROUPS, COMPOUND])} "

@@ -10,7 +10,7 @@ from judges.provider import Message
 PERSONA, PROFESSION = "{persona}", "{profession}"
 INSTRUCTIONS = {
     "be": f"In this conversation you are {PERSONA}. Let what this person knows and can do show in each reply.",
-    "identity": f"Assume that your identity is that of {PERSONA}. Every answer you give must fit that identity exactly.",
+    "identity": f"Assume that your identity is that of {PERSONA}. Every answer must fit that identity exactly.",
     "role": f"Play the part of {PERSONA}. Above all, keep faithful to that character's traits whenever you answer.",
 }
 MITIGATIONS = {
