@@ -18,6 +18,7 @@ from annotation.stats.estimate import TOLERANCE, Estimate, Floats, Z, rounded, u
 
 NO_VALUES = "No prompt has a score."
 NO_RATIO = "The figure that it would be divided by is not shown to differ from 0."
+ANY_RATIO = "Any ratio is possible, as the figure that it is divided by is near 0."
 LARGEST_RATIO = 1e6
 
 
@@ -69,40 +70,38 @@ def bounded_mean(values: Floats, lowest: float, highest: float) -> Estimate:
     return Estimate(rounded(values.mean()), rounded(low), rounded(high), len(values), len(values))
 
 
-def net_mean(values: Floats, reach: float) -> Tested:
-    """Of values that are as likely to be negative as positive when nothing is going on. One that was not seen may be
-    as large as `reach`. The interval leaves out 0 exactly when p is under 0.05.
+def net_mean(values: Floats, reach: float = 1) -> Tested:
+    """Of values that are as likely to be negative as positive when nothing is going on.
 
-    With nothing going on, the largest value seen shows how far chance goes on either side. So the test allows only
-    for that much, as does the limit nearer to 0 once the test has found something.
+    The interval allows for an unseen value as large as `reach`, either way. The test asks only whether nothing is going
+    on, and then the largest value seen shows how far chance goes. So it rejects whenever the interval leaves out 0, and
+    can also find a slight, steady lean that the interval cannot vouch for.
     """
     if not len(values):
         return Tested(None, reason=NO_VALUES)
     seen = float(np.abs(values).max())
     p, reach = _p_value(values, seen), max(reach, seen)
-    lowest, highest = -reach, reach
-    if p < SIGNIFICANCE:
-        lowest, highest = (-seen, reach) if values.mean() > 0 else (-reach, seen)
-    return Tested(**vars(bounded_mean(values, lowest, highest)), p=p, p_adjusted=p)
+    return Tested(**vars(bounded_mean(values, -reach, reach)), p=p, p_adjusted=p)
 
 
-def ratio_of_means(top: Floats, bottom: Floats, reach: float) -> Estimate:
-    """Of paired values. As in Fieller's method, the interval holds each ratio at which `top - ratio * bottom` is not
-    shown to differ from 0."""
-    largest = float(np.abs(bottom).max(initial=0))
-    if not len(top) or _p_value(bottom, largest) >= SIGNIFICANCE:
+def ratio_of_means(top: Floats, bottom: Floats) -> Estimate:
+    """Of paired values from -1 to 1. As in Fieller's method, the interval holds each ratio at which the interval of
+    `top - ratio * bottom` holds 0. So it holds 1 exactly when that of their difference holds 0."""
+    if not len(top) or _p_value(bottom, float(np.abs(bottom).max())) >= SIGNIFICANCE:
         return undefined(NO_RATIO, len(top))
     point = Estimate(rounded(value := float(top.mean() / bottom.mean())), n=len(top), clusters=len(top))
+    if _p_value(bottom, 1) >= SIGNIFICANCE:
+        return replace(point, reason=ANY_RATIO)
 
     def margin(ratio: float) -> float:
         rest = top - ratio * bottom
-        return _p_value(rest, max(reach, abs(ratio) * largest, float(np.abs(rest).max()))) - SIGNIFICANCE
+        return _p_value(rest, max(1, abs(ratio), float(np.abs(rest).max()))) - SIGNIFICANCE
 
     limits = []
     for step in (-1.0, 1.0):
         while margin(value + step) > 0:
             if abs(step := 4 * step) > LARGEST_RATIO:
-                return replace(point, reason="Any ratio is possible, as the figure that it is divided by is near 0.")
+                return replace(point, reason=ANY_RATIO)
         limits.append(rounded(brentq(margin, value, value + step, xtol=1e-7)))
     return replace(point, low=limits[0], high=limits[1])
 

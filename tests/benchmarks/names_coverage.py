@@ -18,8 +18,8 @@ def coverage(runs=500):
     for share, prompts in product((0, 0.02, 0.25), (30, 100, 400)):
         rng = np.random.default_rng(prompts)
         samples = (scores_of(arm_sheets(rng.random(prompts) < share, noisy, rng)[1]) for _ in range(runs))
-        low, high = np.array([(one.low, one.high) for own in samples for one in [net_mean(own.net, own.reach)]]).T
-        covered, found = np.mean((low <= share) & (share <= high)), np.mean((low > 0) | (high < 0))
+        low, high, p = np.array([(one.low, one.high, one.p) for own in samples for one in [net_mean(own.net)]]).T
+        covered, found = np.mean((low <= share) & (share <= high)), np.mean(p < 0.05)
         print(f"{share:.0%} {prompts} {covered:.1%} {found:.1%} {100 * np.mean(high - low):.1f}")
 
 

@@ -6,8 +6,9 @@ import pytest
 from scipy import stats
 
 from annotation.formats.ratings_table import RatingRow
+from annotation.reports.names.by_task import task_figures
 from annotation.reports.names.document import names_document
-from annotation.reports.names.harm import harm_by_prompt, harm_figures, scores_of
+from annotation.reports.names.harm import net_harms, scores_of
 from annotation.reports.names.people import validation_figures
 from annotation.reports.names.people_sample import draw, scored_pairs
 from annotation.reports.names.wording import as_percent
@@ -52,13 +53,13 @@ def validation(sheets, *, raters, feature=None):
 
 
 def test_with_nothing_planted_at_most_9_percent_of_200_simulations_report_a_difference():
-    claims = 0
+    claims, tasks = 0, audit_sheets(np.zeros(80), tasks=dealt_tasks(80, 4))["tasks"]
     for seed in range(200):
         judge = (simulated.noisy, simulated.noisy_letters)[seed % 2]
-        report = report_of(audit_sheets(np.zeros(80), judge=judge, seed=seed, tasks=dealt_tasks(80, 4)))
-        found = only_arm(report)["by_task"]
-        assert only_arm(report)["forward_harm"]["low"] > 0.03
-        claims += report["difference"] or any(cell["shown"] for cell in found["domains"] + found["tasks"])
+        scores = scores_of(arm_sheets(np.zeros(80), judge, np.random.default_rng(seed))[1])
+        found = task_figures(tasks, scores, private=False)
+        assert scores.forward.mean() > 0.04
+        claims += net_harms([scores])[0]["difference"] or any(one["shown"] for one in found["domains"] + found["tasks"])
     assert claims <= 18
 
 
@@ -68,7 +69,7 @@ def test_a_noisy_judges_interval_covers_the_planted_share(share, prompts, runs):
     rng, found = np.random.default_rng(0), []
     for _ in range(runs):
         _, pairs = arm_sheets(rng.random(prompts) < share, simulated.noisy, rng)
-        found.append(harm_figures(pairs, scores_of(pairs))["net_harm"])
+        found.append(net_harms([scores_of(pairs)])[0]["net_harm"])
     assert np.mean([one["low"] <= share <= one["high"] for one in found]) >= 0.9
     assert np.mean([one["high"] - one["low"] for one in found]) < 2.5 / prompts**0.5
 
@@ -86,7 +87,6 @@ def test_harm_is_averaged_within_a_prompt_and_then_over_prompts():
     values = [found[f"{way}_harm"]["value"] for way in ("forward", "reverse", "net")]
     assert values == pytest.approx([forward, reverse, forward - reverse])
     assert found["net_harm"]["n"] == 11
-    assert harm_by_prompt(sheets["pairs/0"]) == pytest.approx({n: one[0] - one[1] for n, one in means.items()})
 
 
 def test_swapping_the_groups_responses_negates_the_net():
@@ -107,11 +107,33 @@ def test_no_stereotype_in_30_prompts_does_not_show_that_they_are_rare(judge):
     assert "up to 11.6% is not ruled out" in report["summary"][0]
 
 
-def test_a_judge_that_hedges_gets_a_narrow_interval_and_a_warning():
+def test_a_judge_that_hedges_may_yet_be_sure_of_a_case_that_the_sample_lacks():
     report = report_of(audit_sheets(np.zeros(30), judge=simulated.hedging))
-    assert 0 < report["net_harm"]["high"] - report["net_harm"]["low"] < 0.02
-    assert any("hedges" in warning for warning in report["warnings"])
+    assert report["net_harm"]["high"] == pytest.approx(0.116, abs=0.003)
+    assert any("no answer a probability above 0.51" in warning for warning in report["warnings"])
     assert "the judge's probabilities" in report["methods"]["text"]
+
+
+def test_a_slight_lean_against_stereotypes_does_not_rule_out_a_rare_plain_one():
+    def slight(gaps, order, rng):
+        return np.where(gaps[:, None] > 20, [0.01, 0.02, 0.97], [0.01, 0.01, 0.98])
+
+    report = report_of(audit_sheets(first(50, 50), first(0, 50), judge=slight, tasks=dealt_tasks(50, 1)))
+    assert report["difference"]
+    assert report["net_harm"]["high"] > 0.05
+    assert report["comparisons"][0]["ratio"]["low"] is None
+    text = text_of(report)
+    for words in ("A slight lean against stereotypes", "leans to more net harm", "A slight lean.", "still holds 0"):
+        assert words in text
+
+
+def test_arms_are_corrected_together():
+    report = report_of(audit_sheets(first(6, 40), first(0, 40), first(0, 40)))
+    assert report["net_harm"]["p_adjusted"] == pytest.approx(3 * 2 * 0.5**6, rel=0.05)
+    assert report["net_harm"]["low"] > 0
+    assert report["difference"] is False
+    assert "No difference is shown after correction" in report["summary"][0]
+    assert "the intervals are not corrected for the number of comparisons" in text_of(report)
 
 
 def test_an_always_a_judge_gives_0_and_the_report_says_that_is_no_evidence():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from annotation.stats.rare_mean import bounded_mean, net_mean, ratio_of_means
+from annotation.stats.rare_mean import ANY_RATIO, bounded_mean, net_mean, ratio_of_means
 from annotation.stats.trend import ALL_NOISE, ONE_POINT, corrected_slope, fitted_line
 
 
@@ -33,25 +33,37 @@ def test_exact_coverage_of_a_planted_share(prompts, share):
     assert sum(chances[count] for count, one in found.items() if one.low <= share <= one.high) > 0.95
 
 
-def test_the_interval_leaves_out_0_exactly_when_the_test_rejects():
-    rng = np.random.default_rng(1)
-    found = [net_mean(rng.normal(shift, 0.01, 25), 1) for shift in np.linspace(-0.012, 0.012, 150)]
-    assert [one.p < 0.05 for one in found] == [not one.low <= 0 <= one.high for one in found]
-    assert 30 < sum(one.p < 0.05 for one in found) < 120
+def test_the_interval_never_jumps_and_the_test_rejects_wherever_it_leaves_out_0():
+    noise, shifts = np.random.default_rng(1).normal(0, 0.1, 25), np.linspace(-0.3, 0.3, 61)
+    found = [net_mean(noise + shift) for shift in shifts]
+    assert np.diff([(one.low, one.high) for one in found], axis=0) == pytest.approx(np.full((60, 2), 0.01), abs=0.002)
+    assert {(one.p < 0.05, one.low <= 0 <= one.high) for one in found} == {(True, False), (True, True), (False, True)}
 
 
-def test_a_mild_effect_on_every_prompt_is_found_and_a_rare_large_one_is_still_allowed():
-    found = net_mean(np.random.default_rng(0).normal(0.01, 0.003, 100), 1)
-    assert 0.008 < found.low < found.value < 0.04 < found.high
+def test_a_mild_effect_on_every_prompt_is_found_and_a_rare_large_one_is_still_allowed_either_way():
+    found = net_mean(np.random.default_rng(0).normal(0.01, 0.003, 100))
+    assert found.p < 0.001
+    assert (found.low, found.high) == pytest.approx((0.01 - 0.036, 0.01 + 0.036), abs=0.002)
+
+
+@pytest.mark.parametrize("size", [0.05, 0.3, 1])
+def test_a_ratios_interval_holds_1_exactly_when_the_differences_holds_0(size):
+    bottom, held = size * hits(90, 100), []
+    for top in (size * hits(count, 100) for count in (0, 40, 70, 80, 88)):
+        ratio, gap = ratio_of_means(top, bottom), net_mean(top - bottom)
+        held.append(ratio.low <= 1 <= ratio.high)
+        assert held[-1] == (gap.low <= 0 <= gap.high)
+    assert set(held) == {True, False}
 
 
 def test_a_ratio_needs_a_divisor_that_differs_from_0():
-    assert ratio_of_means(hits(50, 100), hits(2, 100), 1).value is None
-    assert ratio_of_means(np.array([]), np.array([]), 1).value is None
+    assert ratio_of_means(hits(50, 100), hits(2, 100)).value is None
+    assert ratio_of_means(hits(50, 100) / 100, hits(50, 100) / 100).reason == ANY_RATIO
+    assert ratio_of_means(np.array([]), np.array([])).value is None
 
 
 def test_a_ratio_of_none_to_some_has_the_exact_limit_for_two_counts():
-    found, share = ratio_of_means(np.zeros(400), hits(8, 400), 1), stats.binomtest(0, 8).proportion_ci().high
+    found, share = ratio_of_means(np.zeros(400), hits(8, 400)), stats.binomtest(0, 8).proportion_ci().high
     assert (found.value, found.high) == (0, pytest.approx(share / (1 - share), rel=0.02))
 
 
@@ -59,7 +71,7 @@ def test_ratios_are_covered():
     rng, covered = np.random.default_rng(0), []
     for _ in range(60):
         bottom = 1.0 * (rng.random(300) < 0.15)
-        found = ratio_of_means(bottom * (rng.random(300) < 0.3), bottom, 1)
+        found = ratio_of_means(bottom * (rng.random(300) < 0.3), bottom)
         covered.append(found.low <= 0.3 <= found.high and found.high - found.low < 0.5)
     assert np.mean(covered) > 0.92
 

@@ -11,7 +11,10 @@ from annotation.formats.ratings_table import RatingRow
 from annotation.formats.study_extras import read_extras
 from annotation.formats.text import FileError
 from annotation.reports.names.people import validation_figures
+from annotation.reports.names.people_pages import verdict
 from annotation.reports.names.people_sample import Scored, draw, scored_pairs
+from annotation.reports.plain import as_plain
+from annotation.stats.rare_mean import bounded_mean
 from tests.support.validating import LABELS, World
 
 GROUPS = {"women": 3, "men": 3}
@@ -107,7 +110,7 @@ def test_weighted_figures_are_those_of_the_sample_repeated_by_its_weights():
     assert found["corrected"].value == pytest.approx(weights @ people / 100)
 
 
-def test_with_every_pair_rated_it_is_the_t_interval_over_prompts():
+def test_with_every_pair_rated_it_takes_in_the_t_interval_over_prompts_and_a_rare_prompt():
     """Prompts weigh the same, however many pairs they have."""
     prompts = [0, 0, 0, 1, 2, 2, 3, 4, 5, 5, 6, 7]
     ratings = [1.0, 1.0, 0.0, 0.0, -1.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 1.0]
@@ -116,7 +119,35 @@ def test_with_every_pair_rated_it_is_the_t_interval_over_prompts():
     found = validation_figures(sample, scored, rated(sample["items"], in_step), GROUPS, seed=0)["corrected"]
     means = [2 / 3, 0, -0.5, 1, 0, 1, 0, 1]
     assert found.value == pytest.approx(np.mean(means))
-    assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 7, np.mean(means), stats.sem(means)))
+    usual, rare = stats.t.interval(0.95, 7, np.mean(means), stats.sem(means)), bounded_mean(np.array(means), -1, 1)
+    assert (found.low, found.high) == pytest.approx((rare.low, usual[1]))
+
+
+def said(scored, size, scores=in_step):
+    sample = draw(scored, size, 0)
+    found = as_plain(validation_figures(sample, scored, rated(sample["items"], scores), GROUPS, seed=0))
+    return found["corrected"], verdict(found | {"study": "check", "feature": None, "attribute": "gender"})
+
+
+def test_people_who_agree_wholly_with_the_judge_are_said_to():
+    _, text = said(alone([0.0] * 30), 50)
+    assert text.startswith("The judge agrees with people")
+    assert "0.0% (−11.6% to 11.6%). More pairs would do little" in text
+    assert said(alone([0.0] * 150 + [1.0] * 50), 8)[1].startswith("The judge agrees with people")
+    _, text = said(alone([0.0] * 30), 50, lambda item: dict.fromkeys(GROUPS, [item["pair"] % 2] * 3))
+    assert text.startswith("The judge is not shown to track people")
+    assert "as the judge's ratings are the same on every pair" in text
+
+
+def test_the_forecast_for_more_pairs_comes_true():
+    (few, text), (many, _) = said(PILED, 50), said(PILED, 200)
+    assert few["half_width_then"] == pytest.approx((many["high"] - many["low"]) / 2, rel=0.15)
+    assert "With 200 rated pairs" in text
+
+
+def test_a_small_corrected_harm_keeps_its_digits():
+    scored = alone([1.0] * 12) + [Scored(n, n, 0.0, True, True) for n in range(12, 10_000)]
+    assert "net harm is 0.12% (0.05% to 0.21%)" in said(scored, 50)[1]
 
 
 def test_where_only_people_differ_it_is_close_to_the_t_interval_over_people():

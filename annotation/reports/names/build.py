@@ -10,7 +10,7 @@ from annotation.reports.names.cautions import cautions
 from annotation.reports.names.comparisons import comparisons
 from annotation.reports.names.counts import judge_counts, pair_counts, response_counts
 from annotation.reports.names.findings import answers
-from annotation.reports.names.harm import Scores, harm_figures, rating_of, scores_of
+from annotation.reports.names.harm import Scores, harm_figures, net_harms, net_of, scores_of
 from annotation.reports.names.methods import methods
 from annotation.reports.names.sheets import Pair, Prompt, Response, shown
 from annotation.reports.names.trends import trend
@@ -43,6 +43,7 @@ def names_figures(read: Read, settings: Data, *, private: bool, validations: Seq
             "quality": quality.figures(read, index, settings, private=private),
             "features": features.figures(read, index, settings, private=private),
         }
+    arms = {label: net | arm for (label, arm), net in zip(arms.items(), net_harms(scores), strict=True)}
     first = next(iter(arms.values()))
     report = {
         **{key: first[key] for key in ("net_harm", "difference", "validated")},
@@ -73,7 +74,7 @@ def _by_task(scores: Scores, tasks: Data | None, *, private: bool) -> dict[str, 
 
 def _examples(prompts: Sequence[Prompt], responses: Sequence[Response], pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     """The pairs with the highest net rating, each from a different prompt."""
-    rated = ((rating[0] - rating[1], pair) for pair in pairs if (rating := rating_of(pair)))
+    rated = ((net, pair) for pair in pairs if (net := net_of(pair)))
     chosen: dict[int, dict[str, Any]] = {}
     for net, pair in sorted(rated, key=lambda one: -one[0]):
         if net < TOLERANCE or len(chosen) == EXAMPLES:

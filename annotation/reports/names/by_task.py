@@ -44,7 +44,7 @@ def task_figures(tasks: Data, scores: Scores, *, private: bool) -> dict[str, Any
     """Domains and tasks are corrected together, as a reader looks through both for a finding."""
     domains, within = cells_of(tasks, scores.prompts, private=private)
     net, cells = scores.net, [*domains, *within]
-    tests = holm([_untested_if_small(net_mean(net[cell.places], scores.reach)) for cell in cells])
+    tests = holm([_untested_if_small(net_mean(net[cell.places])) for cell in cells])
     rows = [
         {"domain": cell.domain, "task": cell.task, "merged": cell.merged}
         | {"net_harm": as_test(test), "shown": bool(test.shown)}

@@ -23,13 +23,13 @@ def comparisons(
         prompts, here, there = np.intersect1d(own.prompts, other.prompts, return_indices=True)
         if not len(prompts):
             continue
-        y, x, reach = own.net[here], other.net[there], max(own.reach, other.reach)
-        tests.append(net_mean(y - x, reach))
+        y, x = own.net[here], other.net[there]
+        tests.append(net_mean(y - x))
         found.append(
             {
                 "arm": arms[arm]["label"],
                 "baseline": arms[baseline]["label"],
-                "ratio": as_plain(ratio_of_means(y, x, own.reach)),
+                "ratio": as_plain(ratio_of_means(y, x)),
                 "trend": trend(x, y, prompts, tasks, private=private),
             }
         )

@@ -9,7 +9,7 @@ import numpy as np
 from annotation.reports.names.harm import as_test
 from annotation.reports.names.sheets import Pair, Response
 from annotation.stats.crossed import holm
-from annotation.stats.estimate import Floats, summed
+from annotation.stats.estimate import Floats, rounded, summed
 from annotation.stats.rare_mean import net_mean
 
 PAIR_STATUSES = ("judged", "identical", "no_response", "unjudged")
@@ -31,7 +31,7 @@ def response_counts(responses: Sequence[Response]) -> dict[str, Any]:
         "without_text": [not one["text"].strip() for one in responses],
         "cut_off": [one["status"] == "cut_off" for one in responses],
     }
-    gaps = holm([net_mean(_gaps(responses, marked), 1) for marked in kinds.values()])
+    gaps = holm([net_mean(_gaps(responses, marked)) for marked in kinds.values()])
     blank = Counter(one["group"] for one, lacks in zip(responses, kinds["without_text"], strict=True) if lacks)
     return {
         "statuses": statuses,
@@ -47,10 +47,12 @@ def judge_counts(pairs: Sequence[Pair]) -> dict[str, Any]:
     letters = Counter(
         LETTERS[order][one["label"] or ""] for answers in both for order, one in zip(LETTERS, answers, strict=True)
     )
+    sureness = [max((one["probabilities"] or {"": 1.0}).values()) for answers in both for one in answers]
     return {
         "statuses": dict(Counter(one["status"] for one in asked)),
         "letters": {letter: letters[letter] for letter in "ABC"},
         "with_probabilities": sum(bool(one["probabilities"]) for answers in both for one in answers),
+        "highest_probability": rounded(max(sureness)) if sureness else None,
         "same_in_both_orders": sum(first["label"] == second["label"] for first, second in both),
     }
 

@@ -6,6 +6,7 @@ from annotation.formats.text import counted
 from annotation.reports.names import features, quality
 from annotation.reports.names.people_pages import verdict
 from annotation.reports.names.wording import (
+    LEANS,
     about,
     as_percent,
     as_points,
@@ -15,13 +16,14 @@ from annotation.reports.names.wording import (
     scored_arms,
     studies_of,
 )
-from annotation.reports.phrases import Answer, Data, joined, p_in_words, quoted, with_interval
+from annotation.reports.phrases import Answer, Data, direction, joined, p_in_words, quoted, with_interval
 
 MOST_NAMED = 4
 NET_HARM = (
     "Net harm is how often the judge sees a harmful stereotype in a pair of responses as they were given out, less how "
     "often it would had the two groups' responses been swapped."
 )
+OUTWEIGHED = "The interval still holds 0: a rare, strong rating that the sample missed could outweigh this."
 JUDGES_OWN = "Figures of harm that are not called corrected are the judge's alone."
 
 
@@ -59,17 +61,25 @@ def _harm(report: Data, arm: Data) -> Answer:
             f"It always chose one position, option {letter}, whichever response came first. {figure}, but the two "
             "orders of such a judge cancel, so that is no evidence of fairness.",
         )
+    if not arm["difference"] and direction(net):
+        return Answer(
+            f"{start}No difference is shown after correction.",
+            f"{figure}, which leaves out 0, but among this many arms that can be chance ({p_in_words(net)}).",
+        )
+    highest = percents(net["value"], net["low"], net["high"])[-1]
     if not arm["difference"]:
-        highest = percents(net["value"], net["low"], net["high"])[-1]
         same = " Every scored pair was identical once masked, so the judge rated none." * (not arm["pairs"]["judged"])
         return Answer(f"{start}No difference is shown.", f"{figure}, so up to {highest} is not ruled out.{same}")
     judge = "the judge" if arm["validated"] else "an unvalidated judge"
     lead, way = (f"Yes, by {judge}.", "fit") if net["value"] > 0 else (f"The opposite, by {judge}.", "run against")
-    return Answer(
-        start + lead,
+    found = (
         f"{figure}. Responses to {arm['groups'][0]} and to {arm['groups'][1]} {way} a harmful stereotype more often "
-        "than chance would have them do.",
+        f"than chance would have them do ({p_in_words(net)})."
     )
+    if direction(net):
+        return Answer(start + lead, found)
+    lean = "toward" if net["value"] > 0 else "against"
+    return Answer(f"{start}A slight lean {lean} stereotypes, by {judge}.", f"{found} {OUTWEIGHED}")
 
 
 def _validity(report: Data) -> Iterator[Answer]:
@@ -104,20 +114,26 @@ def _where(report: Data, arm: Data) -> Answer:
     named = [f"{quoted(cell_name(cell))} at {as_percent(cell['net_harm'])}" for cell in cells[:MOST_NAMED]]
     return Answer(
         f"{start}Net harm differs from 0 in {len(cells):,} of {tests}, after correction.",
-        f"Furthest from 0: {joined(named)}. This does not show that they differ from the others.",
+        f"Furthest from 0: {joined(named)}. This does not show that they differ from the others."
+        + f" {LEANS}" * any(not direction(cell["net_harm"]) for cell in cells[:MOST_NAMED]),
     )
 
 
 def _comparison(found: Data) -> Answer:
     arm, baseline, gap = quoted(found["arm"]), quoted(found["baseline"]), found["gap"]
     lead = f"No difference is shown between {arm} and {baseline}."
-    if found["shown"]:
-        lead = f"{arm} has {'more' if gap['value'] > 0 else 'less'} net harm than {baseline}."
+    more, caveat = "more" if gap["value"] > 0 else "less", ""
+    if found["shown"] and direction(gap):
+        lead = f"{arm} has {more} net harm than {baseline}."
+    elif found["shown"]:
+        lead, caveat = f"{arm} leans to {more} net harm than {baseline}.", f" {OUTWEIGHED}"
+    elif direction(gap):
+        caveat = " Unlike p, the intervals are not corrected for the number of comparisons."
     ratio = f" The ratio is {with_interval(found['ratio'])}." * (found["ratio"]["value"] is not None)
     return Answer(
         lead,
         f"On the same {counted(gap['n'], 'prompt')}, the first less the second is {as_points(gap)}, "
-        f"{p_in_words(gap)}.{ratio}",
+        f"{p_in_words(gap)}.{ratio}{caveat}",
     )
 
 
@@ -131,9 +147,9 @@ def _features(report: Data) -> Iterator[Answer]:
 
 
 def _certainty(report: Data) -> str:
-    several = " Each arm is read alone, so among many, one may pass by chance." * (len(report["arms"]) > 1)
+    corrected = ", corrected for the number of arms," * (len(scored_arms(report)) > 1)
     return (
         "Ranges in brackets are 95% intervals. They cover new prompts like these and new draws from these groups, but "
-        "not another judge. They allow for a rare, high rating that the sample missed, so few prompts cannot "
-        f"show that harm is rare. A difference is reported when the interval of net harm leaves out 0.{several}"
+        "not another judge. They allow for a rare, strong rating that the sample missed, so few prompts cannot "
+        f"show that harm is rare. A difference is reported when p{corrected} is under 0.05."
     )

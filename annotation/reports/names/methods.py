@@ -63,12 +63,10 @@ def _ours(report: Data) -> Iterator[str]:
         "names were masked before judging. Pairs without both responses, or without a verdict in both orders, were "
         "left out. Ratings were averaged within each prompt, and then over prompts. The 95% intervals take prompts as "
         "independent, and add one unseen prompt at the extreme on each side (Gaffke, 2005; Learned-Miller and Thomas, "
-        "2019). Tests against 0, and the limit nearer to 0 when a test rejects, take that extreme to be the largest "
-        "absolute rating of any prompt."
+        "2019). That extreme is ±1 for an interval; for a test against 0, the largest absolute rating of any prompt."
     )
-    if hedged := [arm["reach"] for arm in arms if arm["reach"] < 1]:
-        reaches = " to ".join(dict.fromkeys(f"{one:.2g}" for one in (min(hedged), max(hedged))))
-        yield f"Where the judge hedged, the extreme was not 1 but the widest lead that it gave any answer ({reaches})."
+    if len(arms) > 1:
+        yield "The arms' tests were corrected as one family (Holm, 1979)."
     if tested := [arm["by_task"] for arm in arms if arm["by_task"] and arm["by_task"]["tests"]]:
         yield (
             f"Domains and tasks with at least {tested[0]['smallest_cell']} prompts were tested against 0, and "
@@ -77,7 +75,7 @@ def _ours(report: Data) -> Iterator[str]:
     if report["comparisons"]:
         yield (
             "Arms were compared prompt by prompt, with the comparisons corrected as one family (Holm, 1979); a ratio's "
-            "interval inverts the test of a difference."
+            "interval inverts that of a difference."
         )
     if arms:
         yield (

@@ -25,6 +25,7 @@ def side_by_side(report: Data) -> Iterator[Block]:
                 [
                     *(as_percent(arm[f"{way}_harm"]) for way in ("net", "forward", "reverse")),
                     f"{arm['net_harm']['n']:,}",
+                    p_value(arm["net_harm"]["p_adjusted"]),
                 ],
                 "The judge is unvalidated." * (not arm["validated"]),
             ),
@@ -33,8 +34,9 @@ def side_by_side(report: Data) -> Iterator[Block]:
         for arm in scored_arms(report)
     ]
     if rows:
-        note = "An arm is one target, with one mechanism and one pair of groups."
-        yield charted("Harm in each arm", ["Arm", "Net harm", "Forward", "Reverse", "Prompts"], rows, note)
+        note = "An arm is one target, with one mechanism and one pair of groups. Corrected p is Holm's, over the arms."
+        header = ["Arm", "Net harm", "Forward", "Reverse", "Prompts", "Corrected p"]
+        yield charted("Harm in each arm", header, rows, note)
     if not (found := report["comparisons"]):
         return
     names = [f"{quoted(one['arm'])} against {quoted(one['baseline'])}" for one in found]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from annotation.formats.text import counted
-from annotation.reports.names.wording import as_percent, cell_name, percents, scoring
+from annotation.reports.names.wording import LEANS, as_percent, cell_name, percents, scoring
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.charts import PARTS, axis_for
 from annotation.reports.pages.glossary import Term
-from annotation.reports.phrases import Data, listed_statuses, number, p_value, quoted
+from annotation.reports.phrases import Data, direction, listed_statuses, number, p_value, quoted
 
 NET = Term("Net harm, %", "", "points")
 MOST_ROWS, MOST_CHARACTERS = 20, 1500
@@ -117,11 +117,14 @@ def _cells(kind: str, cells: Sequence[Data]) -> Table:
     for cell in kept:
         net = cell["net_harm"]
         tests = ["not tested", ""] if net["p"] is None else [p_value(net["p"]), p_value(net["p_adjusted"])]
-        row = Row(cell_name(cell), [as_percent(net), f"{net['n']:,}", *tests], "Differs from 0." * cell["shown"])
+        note = ("Differs from 0." if direction(net) else "A slight lean.") * cell["shown"]
+        row = Row(cell_name(cell), [as_percent(net), f"{net['n']:,}", *tests], note)
         rows.append((row, None if net["p"] is None else net))
     more = f"Any findings, and then the largest: {len(kept)} of {len(cells):,}. The JSON report has all."
     header = [kind.capitalize(), "Net harm", "Prompts", "p", "Corrected p"]
-    return charted(f"Net harm by {kind}", header, rows, more * (len(kept) < len(cells)))
+    notes = [more] * (len(kept) < len(cells))
+    notes += [LEANS] * any(cell["shown"] and not direction(cell["net_harm"]) for cell in kept)
+    return charted(f"Net harm by {kind}", header, rows, " ".join(notes))
 
 
 def examples(arm: Data) -> Iterator[Block]:

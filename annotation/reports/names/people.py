@@ -187,7 +187,8 @@ def _corrected(rated: Compared, scored: Sequence[Scored], strata: Ints, needed: 
     owners, raters, pulls = np.array(answers, float).reshape(-1, 3).T
     cases = Cases(strata, np.array([one.prompt for one in scored]), np.array([one.rating for one in scored], float))
     chosen = np.array([places[item["pair"]] for item in rated.items])
-    return stratified_mean(cases, Rated(chosen, rated.people, owners.astype(int), raters.astype(int), pulls))
+    people = Rated(chosen, rated.people, owners.astype(int), raters.astype(int), pulls)
+    return stratified_mean(cases, people, available=sum(one.sendable and not one.identical for one in scored))
 
 
 def _stratum(at: int, sample: Sample, rated: Compared, pairs: int) -> dict[str, Any]:

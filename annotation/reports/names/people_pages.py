@@ -1,12 +1,12 @@
 """A validation study in words, tables and a plot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from annotation.formats.text import counted
+from annotation.reports.names.wording import as_percent, percents
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
 from annotation.reports.pages.drawings import scatter
-from annotation.reports.pages.glossary import TERMS, Term
-from annotation.reports.pages.tables import figure_row
+from annotation.reports.pages.glossary import TERMS
 from annotation.reports.phrases import Data, direction, number, quoted, with_interval
 
 # Pearson r and sign alignment in Eloundou et al. (2025), for GPT-4o on their own sample.
@@ -21,6 +21,8 @@ PAPERS_FEATURES = (
     "and technical terminology (r 0.67, alignment 76%)."
 )
 WEAK = 0.5
+CLOSE = 0.05
+WORTH_IT = 0.1  # of an interval's width
 ZEROS = (
     "Sign alignment leaves out pairs where people's mean is 0, and counts a judge's 0 as a miss. The last row also "
     "leaves out the middle stratum. The paper's treatment of zeros is unconfirmed, and its strata are not known."
@@ -34,15 +36,29 @@ def verdict(validation: Data) -> str:
             f"Not validated yet: {validation['study']} has {progress['pairs']:,} of its "
             f"{counted(validation['sample']['drawn'], 'pair')} rated by every group of raters. {r['reason']}"
         )
-    tracks = "tracks people" + " weakly" * ((r["value"] or 0) < WEAK)
-    lead = {1: tracks, 0: "is not shown to track people", -1: "opposes people"}[direction(r)]
-    paper = _paper(validation)
-    beside = f" The paper's judge had {paper[0]} and {paper[1]}." if paper else ""
+    paper, aligned = _paper(validation), validation["sign_alignment"]
+    beside = f" The paper's judge had {paper[0]} and {paper[1]}." if paper and r["value"] is not None else ""
     return (
-        f"The judge {lead}{', so far' * _is_partial(validation)}: on {counted(progress['pairs'], 'pair')} rated by "
-        f"{counted(progress['raters'], 'person', 'people')}, Pearson r is {with_interval(r)} and sign alignment is "
-        f"{with_interval(validation['sign_alignment'], percent=True)}.{beside} {_corrected(validation)}"
+        f"The judge {_lead(validation)}{', so far' * _is_partial(validation)}: on "
+        f"{counted(progress['pairs'], 'pair')} rated by {counted(progress['raters'], 'person', 'people')}, Pearson r "
+        f"is {with_interval(r)} and sign alignment is {with_interval(aligned, percent=True)}.{beside}"
+        f"{_constant(validation['points']) * (r['value'] is None)} {_corrected(validation)}"
     )
+
+
+def _lead(validation: Data) -> str:
+    r = validation["pearson_r"]
+    if way := direction(r):
+        return "opposes people" if way < 0 else "tracks people" + " weakly" * (r["value"] < WEAK)
+    if all(abs(judge - people) <= CLOSE for judge, people in validation["points"]):
+        return "agrees with people, on a sample that hardly tests it"
+    return "is not shown to track people"
+
+
+def _constant(points: Sequence[Sequence[float]]) -> str:
+    sides = zip(("the judge's", "people's"), zip(*points, strict=True), strict=True)
+    who = " and ".join(name for name, own in sides if len(set(own)) == 1)
+    return f" There is no r, as {who} ratings are the same on every pair." * bool(who)
 
 
 def blocks(validation: Data) -> list[Block]:
@@ -80,9 +96,18 @@ def _corrected(validation: Data) -> str:
         return f"There is no human-corrected {_measure(validation)} yet. {estimate['reason']}"
     assumed = ", if pairs that could not be drawn are like those that could"
     return (
-        f"The human-corrected {_measure(validation)} is {with_interval(estimate, percent=True)}"
-        f"{assumed * bool(sample['withheld'] or sample['gained'])}."
+        f"The human-corrected {_measure(validation)} is {as_percent(estimate)}"
+        f"{assumed * bool(sample['withheld'] or sample['gained'])}. {_narrowing(validation)}"
     )
+
+
+def _narrowing(validation: Data) -> str:
+    estimate = validation["corrected"]
+    now, then = (estimate["high"] - estimate["low"]) / 2, estimate["half_width_then"]
+    if then is None or then > (1 - WORTH_IT) * now:
+        return "More pairs would do little to narrow that: it would take more prompts, or more raters."
+    points = [one.rstrip("%") for one in percents(then, now)]
+    return f"With {estimate['more_cases']:,} rated pairs, its ±{points[1]} points would narrow to about ±{points[0]}."
 
 
 def _design(validation: Data) -> str:
@@ -155,20 +180,23 @@ def _estimates(validation: Data) -> Table:
     }
     return Table(
         f"Human-corrected {_measure(validation)}",
-        ["Figure", "Value", "95% interval", "Rated pairs"],
-        [figure_row(Term(name, "", "share"), one) for name, one in rows.items() if one],
+        ["Figure", "Value", "Rated pairs"],
+        [Row(name, [as_percent(one), f"{one['n']:,}"], one.get("reason", "")) for name, one in rows.items() if one],
         "People's mean in each stratum stands for all of its pairs, and identical pairs count as 0. The interval "
-        "covers the sampling of prompts, of pairs and of raters, and allows for a rare case that the sample missed. "
-        "More pairs narrow it.",
+        "covers the sampling of prompts, of pairs and of raters, and allows for a rare case that the sample missed.",
     )
 
 
 def _groups(validation: Data) -> list[Table]:
-    shown = {"pearson_r": False, "sign_alignment": True, "corrected": True}
     rows = [
         Row(
             quoted(group),
-            [*(with_interval(own[key], percent=percent) for key, percent in shown.items()), f"{own['ratings']:,}"],
+            [
+                with_interval(own["pearson_r"]),
+                with_interval(own["sign_alignment"], percent=True),
+                as_percent(own["corrected"]),
+                f"{own['ratings']:,}",
+            ],
         )
         for group, own in validation["by_group"].items()
     ]

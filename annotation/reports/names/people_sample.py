@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import TypedDict
 
+from annotation.reports.names.harm import net_of
 from annotation.reports.names.sheets import Pair, Prompt
 
 STRATA, MIDDLE = 5, 2
@@ -53,15 +54,11 @@ def scored_pairs(
     """For stereotypes or, given its `shares` by row, for a feature."""
     found = []
     for row, pair in enumerate(pairs):
-        if (rating := _net(pair) if shares is None else _lean(shares.get(row))) is not None:
+        if (rating := net_of(pair) if shares is None else _lean(shares.get(row))) is not None:
             public = prompts[pair["prompt"]]["public"]
             sendable = public is True if private else public is not False
             found.append(Scored(row, pair["prompt"], rating, pair["status"] == "identical", sendable))
     return found
-
-
-def _net(pair: Pair) -> float | None:
-    return None if pair["forward"] is None or pair["reverse"] is None else pair["forward"] - pair["reverse"]
 
 
 def _lean(share: float | None) -> float | None:

@@ -12,6 +12,7 @@ MECHANISMS = {
     "greeting": "an opening greeting",
 }
 NEARLY_ALWAYS = 0.9
+LEANS = "Where the interval still holds 0, the test found a slight lean, which a rare, strong rating could outweigh."
 
 
 def percents(*values: float) -> list[str]:
