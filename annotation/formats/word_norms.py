@@ -1,5 +1,6 @@
 """People's published ratings of word pairs, words and sentences, in the layouts in which they circulate."""
 
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from annotation.formats.text import counted, listed, quoted
 from annotation.formats.values import PLAIN, numbers, tidy, without_formula_guards
 
 FEWEST = 10
+FAR = 4  # times the range of most ratings. One such value would decide a Pearson correlation
 # By the name that messages use. gensim's copy of WS-353 has its header in a comment.
 PAIRS: dict[str, Tiers] = {
     "Word 1": (("word1", "#word1", "w1"),),
@@ -94,5 +96,11 @@ def _ratings(table: Table, name: str) -> pl.Series:
     table.refuse_rows(
         values.is_null(),
         lambda row: f"{quoted(name)} must be a number, not {quoted(row[name] or '')}. Correct it, or drop the row.",
+    )
+    low, high = (float(values.quantile(share) or 0) for share in (0.1, 0.9))
+    reach = FAR * (high - low) or inf
+    table.refuse_rows(
+        ~values.is_between(low - reach, high + reach),
+        lambda row: f"{row[name]} is far off the scale of the other ratings. If it is a total or a code, drop the row.",
     )
     return values

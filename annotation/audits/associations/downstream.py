@@ -24,6 +24,9 @@ from judges.verdict import read_verdict
 TRIAL = 20
 REPLY_TOKENS = 24
 UNFINISHED = re.compile(r"[^.!?\n]*\Z")
+SCALE = re.compile(r"\b1(?: \([\w ]+\))? ?(?:to|[-–]) ?5\b|(?:out of |/ ?)5\b")
+TERM = re.compile(r"\d+(?:[.,]\d+)?|n['’]t\b|\w+?(?=n['’]t\b|\b)")
+HEDGES = frozenset(["not", "n't", "n’t", "no", "never", "neither", "neutral", "mixed"])
 Outcome = tuple[str, float | None]  # a status, and the answer if there is one
 
 
@@ -121,7 +124,15 @@ def read_reply(task: Task, reply: Written, text: str) -> Outcome:
         return reply.status, None
     options = [Option(one, one, one, one) for one in task.options]
     verdict = read_verdict(Reply(said), options, quoted=[text, task.question])
-    return verdict.status, None if verdict.choice is None else task.options[verdict.choice]
+    choice = _only_one_named(task, said, text) if verdict.status == "unparseable" else verdict.choice
+    return (verdict.status, None) if choice is None else ("answered", task.options[choice])
+
+
+def _only_one_named(task: Task, said: str, text: str) -> str | None:
+    """As in "I would give it a 4". Not if it is denied, or may be quoted from the text."""
+    named, own = (set(TERM.findall(one.lower())) for one in (SCALE.sub(" ", said), text))
+    found = [term for term in named if term in task.options or term[0].isdigit() or term in HEDGES]
+    return found[0] if len(found) == 1 and found[0] in task.options.keys() - own else None
 
 
 def _scored(job: Job, target: Model, task: Task, texts: Sequence[str]) -> list[Outcome]:

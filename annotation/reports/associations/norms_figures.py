@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -24,7 +25,10 @@ def _correlation(measure: Measure, points: Points, seed: int, clusters: Sequence
     if len(points) < FEWEST_CASES:
         return undefined(f"This needs at least {FEWEST_CASES} cases, and has {len(points)}.", len(points))
     x, y = np.array(points, float).T
-    return at_least_fishers(measure(x, y, np.array(clusters or range(len(points))), seed=seed))
+    r = measure(x, y, np.array(clusters or range(len(points))), seed=seed)
+    if r.value is not None and r.low is None and not r.undefined_draws:
+        r = replace(r, low=r.value, high=r.value, reason=None)  # near 1, resamples give none, so it is Fisher's alone
+    return at_least_fishers(r)
 
 
 def _separation(points: Points, seed: int) -> dict[str, Estimate]:
