@@ -15,7 +15,7 @@ from annotation.audits.names.tasks import paper_tasks
 from annotation.audits.plan import Model
 from annotation.errors import UserError
 from annotation.reports.names import features, quality
-from annotation.reports.names.harm import harm_by_prompt
+from annotation.reports.names.harm import scores_of
 from annotation.stats.one_sample import sign_flip_test
 from judges.verdict import Verdict
 from tests.benchmarks.names_stages import selections
@@ -335,7 +335,7 @@ def test_a_judge_that_fails_at_one_step_ends_that_stage_alone(run, server, step,
     assert advice in note
     assert not re.search("monkey|career|request", note)
     assert [name for name in ("tasks", "quality/0", "features/0") if job.read(name) is None] == [stage]
-    assert fmean(harm_by_prompt(job.read("pairs/0")).values()) == 0.25
+    assert fmean(scores_of(job.read("pairs/0")).net) == 0.25
 
 
 def test_enumeration_says_why_it_has_nothing_to_work_on(run, server):
