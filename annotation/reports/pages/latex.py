@@ -38,6 +38,7 @@ SPECIAL = {
     "…": r"\ldots{}",
     "−": "$-$",
     "×": r"$\times$",
+    "†": r"\dag{}",
     "ε": r"$\varepsilon$",
     "€": r"\texteuro{}",
 }
