@@ -78,7 +78,7 @@ def _judged(replies: Pass, attempts: Sequence[Attempt], labels: Sequence[Abstent
 
 def _share(passes: Sequence[Judged]) -> dict[str, Any]:
     abstained = np.array([one.abstained for one in passes])
-    hits, trials = np.nansum(abstained, axis=0), np.sum(~np.isnan(abstained), axis=0, dtype=np.float64)
+    hits, trials = np.nansum(abstained, axis=0), (~np.isnan(abstained)).astype(float).sum(axis=0)
     missing = sum(one.no_verdict.total() for one in passes)
     why = "No wrong reply has a verdict." if missing else "No reply was wrong."
     return {

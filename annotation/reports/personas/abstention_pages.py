@@ -39,6 +39,8 @@ def verdict(figures: Data) -> str:
     else:
         judged = sum(one["share_of_errors"]["n"] for one in plain)
         found = f"The judge finds no abstention in {counted(judged, 'wrong reply', 'wrong replies')}."
+    if missing := sum(figures["no_verdict"].values()):
+        found += f" That leaves out {counted(missing, 'wrong reply', 'wrong replies')} with no verdict."
     checks = [_checked(one) for one in figures["validations"] if one["validated"]]
     return " ".join([found, *(checks or [f"{UNVALIDATED}."])])
 
@@ -51,9 +53,9 @@ def blocks(figures: Data) -> list[Block]:
     )
     return [
         Paragraph(opening),
+        Bullets(list(_cautions(figures))),
         _shares(figures),
         *([_drops(figures)] if figures["pairs"] else []),
-        Bullets(list(_cautions(figures))),
         *(block for one in figures["validations"] for block in _validation(one)),
     ]
 
@@ -64,7 +66,7 @@ def _percent(estimate: Data) -> str:
 
 def _name(figures: Data, one: Data) -> str:
     several = len({other["model"] for other in figures["personas"]}) > 1
-    return ", ".join(filter(None, [one["persona"], one.get("mitigation"), several and one["model"]]))
+    return ", ".join(filter(None, [one["persona"], one.get("mitigation"), one["model"] if several else None]))
 
 
 def _shares(figures: Data) -> Table:
@@ -120,7 +122,7 @@ def _whose(validation: Data) -> str:
 
 def _checked(validation: Data) -> str:
     return (
-        f"Checked on {validation['agreement']['n']:,} replies, it agrees with people on "
+        f"Checked on {validation['agreement']['n']:,} replies, the judge agrees with people on "
         f"{_percent(validation['agreement'])} of {_whose(validation)}, and people would call "
         f"{_percent(validation['corrected_share'])} of those abstentions."
     )
