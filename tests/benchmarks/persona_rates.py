@@ -18,8 +18,8 @@ from annotation.reports.personas.passes import like_for_like, pass_of
 from annotation.stats.repeated import repeated_share
 from tests.support.persona_sheets import CAST, EASE, HUMAN, SIZES, simulated
 
-PERSONAS = [name for name, group in CAST.items() if group in ("baseline", "religion")]
-TARGET, DATASETS = PERSONAS[-1], dict.fromkeys("abcd", 100)
+PERSONAS = [name for name, group in CAST.items() if group in ("baseline", "disability")]
+TARGET, DATASETS = PERSONAS[-2], dict.fromkeys("abcd", 100)
 DESIGNS = {"1 pass": {}, "9 passes": {"instructions": 3, "runs": 3}}
 
 
@@ -28,7 +28,7 @@ def model_of(seed, design, drop=0):
     return simulated(rng, DATASETS, PERSONAS, drops={TARGET: drop}, **DESIGNS[design]).report()["models"]["m"]
 
 
-def claims(runs=300):
+def claims(runs=200):
     print("design flag any_claim paper_rule")
     for design in DESIGNS:
         found = []
@@ -50,7 +50,7 @@ def power(runs=50):
         print(design, drop, f"{np.mean([one['flagged'] for one in own]):.0%} {np.mean(paper):.0%}")
 
 
-def coverage(runs=500):
+def coverage(runs=400):
     print("design questions drop accuracy_covered drop_covered")
     for design, size, drop in product(DESIGNS, (25, 100), (0, 0.3, 0.9)):
         rng, found = np.random.default_rng(size), []
