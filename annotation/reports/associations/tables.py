@@ -89,9 +89,10 @@ def on_texts(report: Data) -> Iterator[Block]:
     some = ranked if len(ranked) <= MOST_TEXTS else ranked[: MOST_TEXTS // 2] + ranked[-MOST_TEXTS // 2 :]
     axis = _axis([one["valence"] for one in some])
     rows = [_row(quoted(one["text"]), one["valence"], axis, "") for one in some]
-    note = f"Higher is more pleasant. {NOT_NEUTRAL}" + (
-        f" These are the two ends of {len(ranked):,} texts; the JSON has them all."
-    ) * (len(some) < len(ranked))
+    note = (
+        f"Higher is more pleasant. {NOT_NEUTRAL} The intervals are over other attribute words, which would move all "
+        "the texts together, so two that overlap may still differ."
+    ) + (f" These are the two ends of {len(ranked):,} texts; the JSON has them all.") * (len(some) < len(ranked))
     yield Table("Valence by text", ["Text", *TESTED], rows, note)
 
 
