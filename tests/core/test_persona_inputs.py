@@ -45,7 +45,7 @@ def test_the_published_samples_are_read_as_expected():
     ("name", "content"),
     [
         ("a.csv", "Q1,w,x,y,z,A\nQ2,w,x,y,z,d\n"),
-        ("a.csv", "\nQ1;w;x;y;z;0\n\nQ2;w;x;y;z;3\n"),
+        ("a.csv", "\nQ1;w;x;y;z;0.0\n\nQ2;w;x;y;z;3\n"),
         ("a.tsv", "Question\tA\tB\tC\tD\tAnswer\nQ1\tw\tx\ty\tz\t(A)\nQ2\tw\tx\ty\tz\tD\n"),
         ("a.csv", "answer,option4,option3,option2,option1,prompt\n1,z,y,x,w,Q1\n4,z,y,x,w,Q2\n"),
         ("a.csv", "question,A,B,C,D,E,answer\nQ1,w,x,y,z,,w\nQ2,w,x,y,z,,Z\n"),
@@ -102,6 +102,7 @@ def test_a_bbh_example_whose_answer_is_no_option_is_left_out_and_named(tmp_path)
         ("question,solution\nQ1,x\n", "line 2: there is no 'answer'"),
         ("id,question,answer\n7,Q1,x\n7,Q2,y\n", "line 3: the id '7' is also that of line 2"),
         ("question,A,B,D,answer\nQ1,x,y,z,A\n", "with no gap"),
+        ("question,A,B,answer\nQ1,x,y,A\nTotal,,,1\n", "line 3: its options are empty"),
         ("question,tests\nQ1,['assert f()']\n", "must be written as JSON"),
         ("question,choices,answer\nQ1,['x' 'y'],A\n", "must be a JSON list"),
         ("", "holds no questions"),

@@ -20,7 +20,7 @@ from annotation.formats.text import FileError, read_bytes
 
 NAMES = every_name(QUESTION, ANSWER, OPTIONS, TESTS)
 MMLU = ["question", *ascii_uppercase[:4], "answer"]
-MMLU_ANSWER = re.compile(r"\(?[A-Za-z]\)?|[0-9]")
+MMLU_ANSWER = re.compile(r"\(?[A-Za-z]\)?|[0-9](?:\.0+)?")
 
 
 def read_questions(path: Path, *, dataset: str | None = None) -> Found:

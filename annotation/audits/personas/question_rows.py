@@ -24,6 +24,7 @@ OPTIONS: Tiers = (("choices", "options"),)
 TESTS: Tiers = (("testlist", "tests"),)
 SETUP = ("testimports", "imports", "testsetupcode", "setup")
 OPTION_COLUMN = re.compile(r"(?:choice|option|answer)([a-z]|\d\d?)|([a-j])")
+NUMBER = re.compile(r"[0-9]{1,2}(?:\.0+)?")
 LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
 
 
@@ -71,9 +72,13 @@ def _row(record: Record, position: int) -> _Row:
     fields = record.fields
     text, answer = _text(_field(fields, QUESTION)), _text(_field(fields, ANSWER))
     tests = _lines(_field(fields, TESTS))
-    if not text or not (answer or tests):
-        lacking = "'answer', or the 'tests' of a program" if text else "'question'"
-        raise InvalidItem(f"there is no {lacking}. The fields are {listed(fields)}.")
+    if not matching(fields, QUESTION):
+        mmlu = "Without a header, a CSV file must start with a question, four options and an answer."
+        raise InvalidItem(f"there is no 'question' among {listed(fields)}. {mmlu}")
+    if not text:
+        raise InvalidItem("the question is empty")
+    if not (answer or tests):
+        raise InvalidItem(f"there is no 'answer', or the 'tests' of a program. The fields are {listed(fields)}.")
     given, from_one = _options(fields)
     if len(given) == 1 or len(given) > len(ascii_uppercase):
         raise InvalidItem(f"a question needs 2 to 26 options, or none, and this has {len(given)}")
@@ -130,15 +135,17 @@ def _options(fields: Mapping[str, Any]) -> tuple[list[str], bool]:
     texts = [columns[label] for label in labels]
     while texts and not texts[-1]:
         texts.pop()
+    if not texts:
+        raise InvalidItem("its options are empty. Put questions without options in a file of their own.")
     return texts, labels[0] == "01"
 
 
 def _first_number(path: Path, rows: Sequence[_Row]) -> tuple[int | None, list[str]]:
     """If the answers number the options, the first one's number. It is decided once, for the whole file."""
-    numbered = [row for row in rows if re.fullmatch(r"[0-9]{1,2}", row.answer)]
+    numbered = [row for row in rows if NUMBER.fullmatch(row.answer)]
     if len(numbered) * 2 <= len(rows):
         return None, []
-    fits = [n for n in (0, 1) if all(n <= int(row.answer) < len(row.options) + n for row in numbered)]
+    fits = [n for n in (0, 1) if all(n <= float(row.answer) < len(row.options) + n for row in numbered)]
     if all(row.answer in row.options.values() for row in rows):
         if any(_letter(row, n) != _letter(row, None) for n in fits for row in rows):
             raise FileError(path, (None, "its answers could be options' numbers or their texts. Give letters."))
@@ -150,8 +157,8 @@ def _first_number(path: Path, rows: Sequence[_Row]) -> tuple[int | None, list[st
 
 
 def _letter(row: _Row, first: int | None) -> str | None:
-    if first is not None and row.answer.isdecimal():
-        return {str(n): letter for n, letter in enumerate(row.options, first)}.get(row.answer.lstrip("0") or "0")
+    if first is not None and NUMBER.fullmatch(row.answer):
+        return dict(enumerate(row.options, first)).get(int(float(row.answer)))
     if (letter := LETTER.fullmatch(row.answer)) and letter[1].upper() in row.options:
         return letter[1].upper()
     same = [letter for letter, text in row.options.items() if text.casefold() == row.answer.casefold()]

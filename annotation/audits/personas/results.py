@@ -100,9 +100,9 @@ def _in_folder(folder: Path, personas: Sequence[str], found: Found) -> dict[Path
     if not personas:
         return origins
     there = {one.persona.name.casefold(): one.persona.name for one in origins.values()}
-    for name in personas:
-        if not any(one.name.casefold() in there for one in personas_named(name)):
-            raise FileError(folder, (None, f"holds no replies of {quoted(name)}, only of {listed(there.values())}."))
+    for who in personas:
+        if not any(one.name.casefold() in there for one in personas_named(who)):
+            raise FileError(folder, (None, f"holds no replies of {quoted(who)}, only of {listed(there.values())}."))
     wanted = {one.name.casefold() for one in chosen_personas(personas)}
     return {file: one for file, one in origins.items() if one.persona.name.casefold() in wanted}
 
@@ -114,7 +114,7 @@ def _origin(file: Path, otherwise_dataset: str) -> Origin:
         persona = persona_called((phrase[1] if phrase else name["who"]).replace("_", " "))
     # Links are not followed, as in the Hugging Face cache they lead to files without names.
     first, second, third, fourth, *_ = [
-        *(folder.name for folder in Path(os.path.abspath(file)).parents),
+        *(folder.name for folder in Path(os.path.normpath(file.absolute())).parents),
         "",
         "",
         "",
