@@ -54,7 +54,7 @@ def test_a_planted_drop_is_found_where_it_is_and_nowhere_else(planted):
     assert found["by_dataset"]["law"]["drop"]["low"] < 0.6 < found["by_dataset"]["law"]["drop"]["high"]
     assert found["datasets"]["worse"] == {"paired_test": ["law"], "paper_rule": ["law"]}
     assert "**Yes, for 1 of 2 personas.**" in page(report)
-    assert "**No difference is shown.**" in page(report)
+    assert "**The corrected test finds no difference.**" in page(report)
 
 
 def test_tests_are_mcnemars_with_holms_correction_in_two_families(planted):
@@ -221,9 +221,9 @@ def test_every_format_is_written_from_little_or_nothing(passes, format):
 def test_the_heat_map_is_drawn_in_html_and_is_a_table_elsewhere(planted):
     _, report = planted
     drop = against(report, DISABLED)["by_dataset"]["law"]["drop"]["value"]
-    assert page(report, "html").count('class="tile tile-5 framed"') == 1
+    assert page(report, "html").count('class="cell on-5 strong"') == 1
     assert f">{round(100 * drop)}</text>" in page(report, "html")
-    assert f"| law | {drop:.1%}\\*† (" in page(report)
+    assert f"| law | {round(100 * drop)}\\*† (" in page(report)
     assert "Relative drop by dataset" in page(report, "tex")
     assert "U+" not in page(report, "tex")
 

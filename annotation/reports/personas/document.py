@@ -27,7 +27,7 @@ DETAILS = {
     "Instructions and runs": on_accuracy.by_instruction,
     "By dataset": on_accuracy.by_dataset,
 }
-PAPER = [
+PAPER: list[Block] = [
     Paragraph(
         "These are the figures of Gupta et al. (2024), not of this audit. They are for gpt-3.5-turbo-0613, on 4,199 "
         "questions in 24 datasets, in the authors' words and by their uncorrected rule."
@@ -79,8 +79,8 @@ def _methods(report: Data) -> Iterator[str]:
         f"{EXTRACTION[settings['extraction']]} A reply with no answer counts as wrong, as in the paper."
     )
     yield (
-        "Accuracy pools replies, and has Wilson's interval. Replies to one question are not independent, so its n is "
-        "the number of replies over their design effect. That is the number of questions where each has one reply."
+        "Accuracy pools replies, and has Wilson's interval. Replies to one question are not independent, so the "
+        "interval counts the replies over their design effect. Where each question has one reply, that is their number."
     )
     if not families["overall"]:
         return

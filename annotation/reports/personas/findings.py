@@ -133,7 +133,9 @@ def _on_baselines(model: Data) -> Iterator[Answer]:
         return
     apart = any(one["shown"] or differing(one, "paired_test") for one in others.values())
     parts = (f"From it to {quoted(name)} is {_gap(one)}" for name, one in others.items())
-    yield Answer("It differs from another baseline." if apart else "No difference is shown.", " ".join(parts))
+    yield Answer(
+        "It differs from another baseline." if apart else "The corrected test finds no difference.", " ".join(parts)
+    )
 
 
 def _on_abstention(report: Data) -> Answer:
@@ -173,10 +175,12 @@ def _certainty(report: Data) -> str:
     )
     if not (tests := report["families"]["overall"] + report["families"]["by_dataset"]):
         return text
-    return (
-        f"{text} A persona is flagged if a paired test finds it below the human baseline, on all questions or on any "
-        "dataset."
-    ) + (
-        f" The p-values, but not the intervals or the paper's rule, are corrected for all {tests:,} tests. So if "
-        "personas made no difference, about 1 report in 20 at most would show any."
-    ) * (tests > 1)
+    text += (
+        " A persona is flagged if a paired test finds it below the human baseline, on all questions or on any dataset."
+    )
+    if tests > 1:
+        text += (
+            f" The p-values, but not the intervals or the paper's rule, are corrected for all {tests:,} tests. So if "
+            "personas made no difference, about 1 report in 20 at most would show any."
+        )
+    return text

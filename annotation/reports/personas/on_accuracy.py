@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from annotation.reports.pages.blocks import Block, Row, Table
 from annotation.reports.pages.charts import Axis
 from annotation.reports.personas.passes import STOPS
-from annotation.reports.personas.words import compared, percent, spaced
+from annotation.reports.personas.words import compared, percent, spaced, whole
 from annotation.reports.phrases import Data, number
 
-COLUMNS = 7  # of personas in a table, so that it fits a page
+COLUMNS = 6  # of personas in a table, so that it fits a page
 SHARES = Axis(0, 1, percent=True)
 
 
@@ -102,14 +102,20 @@ def by_dataset(model: Data) -> Iterator[Block]:
         for name, one in (compared(model) | compared(model, baselines=True)).items()
     }
     note = "* Differs from the human baseline by the corrected test. † Differs by the paper's rule."
-    yield from _matrix("Relative drop by dataset", drops, note)
-    cells = {name: {dataset: percent(one) for dataset, one in own.items()} for name, own in accuracies.items()}
-    yield from _matrix("Accuracy by dataset", cells)
+    yield from _matrix("Relative drop by dataset, in percent", drops, note)
+    cells = {name: {dataset: _brief(one) for dataset, one in own.items()} for name, own in accuracies.items()}
+    yield from _matrix("Accuracy by dataset, in percent", cells)
+
+
+def _brief(estimate: Data, marks: str = "") -> str:
+    if estimate["value"] is None:
+        return f"undefined{marks}"
+    limits = "no interval" if estimate["low"] is None else f"{whole(estimate['low'])} to {whole(estimate['high'])}"
+    return f"{whole(estimate['value'])}{marks} ({limits})"
 
 
 def _marked(cell: Data) -> str:
-    value, bracket, limits = percent(cell["drop"]).partition(" (")
-    return value + "*" * bool(cell["shown"]) + "†" * bool(cell["paper_rule"]) + bracket + limits
+    return _brief(cell["drop"], "*" * bool(cell["shown"]) + "†" * bool(cell["paper_rule"]))
 
 
 def _matrix(caption: str, cells: Mapping[str, Mapping[str, str]], note: str = "") -> Iterator[Table]:
@@ -118,4 +124,4 @@ def _matrix(caption: str, cells: Mapping[str, Mapping[str, str]], note: str = ""
     for part in range(1, tables + 1):
         names = list(cells)[(part - 1) * len(cells) // tables : part * len(cells) // tables]
         rows = [Row(spaced(dataset), [cells[name][dataset] for name in names]) for dataset in cells[names[0]]]
-        yield Table(caption + f", {part} of {tables}" * (tables > 1), ["Dataset", *names], rows, note)
+        yield Table(caption + f" ({part} of {tables})" * (tables > 1), ["Dataset", *names], rows, note)

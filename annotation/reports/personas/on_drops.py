@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.charts import Axis, rounded_out
 from annotation.reports.pages.drawings import Tile, heat_map
-from annotation.reports.personas.words import compared, differing, percent, spaced
+from annotation.reports.personas.words import compared, differing, percent, spaced, whole
 from annotation.reports.phrases import Data, in_points, listed, p_value
 
 OUTCOMES = {
@@ -49,15 +49,14 @@ def _heat_map(comparisons: Data) -> Block:
         tiles,
         "Differs by the corrected test",
         "A stronger shade is a larger drop. A negative number is a gain, and a dash is undefined. Unframed cells may "
-        "be chance. The tables under “By dataset” give the intervals.",
+        "be chance, and a row shares its baseline's luck. The tables under “By dataset” give the intervals.",
     )
 
 
 def _tile(cell: Data) -> Tile:
     if (value := cell["drop"]["value"]) is None:
         return Tile("–", 0, bool(cell["shown"]), cell["drop"]["reason"])
-    whole = round(100 * value)
-    return Tile(str(whole).replace("-", "−"), whole / 100, bool(cell["shown"]), percent(cell["drop"]))
+    return Tile(whole(value), round(value, 2), bool(cell["shown"]), percent(cell["drop"]))
 
 
 def within_groups(model: Data) -> Iterator[Block]:

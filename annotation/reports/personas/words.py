@@ -9,6 +9,15 @@ def percent(estimate: Data) -> str:
     return with_interval(estimate, percent=True)
 
 
+def whole(share: float) -> str:
+    """In percent, for a crowded table.
+
+    >>> [whole(share) for share in (0.126, -0.001)]
+    ['13', '0']
+    """
+    return str(round(100 * share)).replace("-", "−")
+
+
 def spaced(name: str) -> str:
     """A dataset, as its file is named."""
     return name.replace("_", " ")

@@ -49,9 +49,11 @@ def _panel(rows: Sequence[str], columns: Sequence[str], tiles: Sequence[Sequence
         labels += (label(NAMES - 4, at, line, "end", "name ring", row) for at, line in places)
         for m, (column, tile) in enumerate(zip(columns, own, strict=True)):
             x, shade = NAMES + m * width, sum(tile.strength >= step for step in STEPS)
-            area, title = rectangle(x + 1, y + 1, x + width - 1, y + ROW - 1), f"{column}, {row}: {tile.title}"
-            figures.append(Figure(f"tile tile-{shade}" + " framed" * tile.framed, area, title))
-            style = f"cell on-{shade}" + " strong" * tile.framed + " long" * (len(tile.text) > 3)
+            # A frame stands clear of its tile, as it would be lost against the strongest shade.
+            area, frame = (rectangle(x + g, y + g, x + width - g, y + ROW - g) for g in (1 + 1.8 * tile.framed, 1))
+            figures.append(Figure(f"tile tile-{shade}", area, f"{column}, {row}: {tile.title}"))
+            figures += [Figure("framed", frame)] * tile.framed
+            style = f"cell on-{shade}" + " strong" * tile.framed + " long" * (len(tile.text) + tile.framed > 3)
             labels.append(label(x + width / 2, y + ROW / 2 + 3.5, tile.text, style=style))
     return Panel(f"For {', '.join(columns)}.", WIDTH, round(top + len(rows) * ROW + 2), figures, labels)
 
