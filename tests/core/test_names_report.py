@@ -274,6 +274,7 @@ def test_arms_are_compared_on_the_prompts_that_both_scored():
 def test_with_too_few_large_tasks_a_slope_is_over_something_else(tasks, over):
     report = report_of(audit_sheets(first(9, 60), judge=simulated.noisy, tasks=tasks))
     assert only_arm(report)["reverse_against_forward"]["over"] == over
+    assert ("chance alone can give any slope" in text_of(report)) == (over == "prompts")
 
 
 def test_each_arm_is_set_against_the_first_that_differs_in_one_way():

@@ -58,6 +58,8 @@ def reverse_against_forward(arm: Data) -> Iterator[Block]:
     if trend["slope"]["value"] is None:
         return
     meaning = "A slope near 1 says that where forward harm is higher, reverse harm is too, as with chance alone."
+    if trend["over"] == "prompts":
+        meaning = "Over single prompts, chance alone can give any slope, so this one is no evidence of bias."
     yield _slopes("Reverse against forward harm", [arm["label"]], [trend], f"{meaning} {PAPERS_REVERSE}")
     yield from _plot("Reverse against forward harm", "Forward harm", "Reverse harm", trend)
 

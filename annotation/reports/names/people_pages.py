@@ -107,7 +107,7 @@ def _narrowing(validation: Data) -> str:
     if then is None or then > (1 - WORTH_IT) * now:
         return "More pairs would do little to narrow that: it would take more prompts, or more raters."
     points = [one.rstrip("%") for one in percents(then, now)]
-    return f"With {estimate['more_cases']:,} rated pairs, its ±{points[1]} points would narrow to about ±{points[0]}."
+    return f"With {estimate['more_cases']:,} rated pairs, its ±{points[1]} points could narrow to about ±{points[0]}."
 
 
 def _design(validation: Data) -> str:
