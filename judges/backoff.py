@@ -25,7 +25,8 @@ class Retry:
 
 class Backoff:
     def __init__(self, concurrency: int, random: Random, patience: float | None = None) -> None:
-        self.concurrency, self.random, self.patience = concurrency, random, patience or OUTAGE_PATIENCE
+        """`patience`, in seconds, is for calls that can be done without."""
+        self.concurrency, self.random, self.patience = concurrency, random, patience
         self.in_outage = False
         self._narrowed = 0.0
         self._proven = False
@@ -61,7 +62,9 @@ class Backoff:
         asked = None if fault.retry_after is None else min(fault.retry_after, LONGEST_ASKED)
         if self.in_outage:
             lasted = now - self._failing_since
-            if lasted > self.patience and not asked:
+            if self.patience and (lasted + (asked or 0) > self.patience or not (self._proven or fault.cause == "busy")):
+                raise JudgeUnavailable(f"{self._streak:,} calls in a row have failed. {fault.detail}")
+            if lasted > OUTAGE_PATIENCE and not asked:
                 raise JudgeUnavailable(f"Every call has failed for {lasted / 60:.0f} minutes. {fault.detail}")
             wait = max(asked or 0, min(max(lasted / 4, FIRST_WAIT), OUTAGE_POLL))
             return Retry(wait, wait, counted=False)

@@ -4,14 +4,15 @@ import re
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Generic
 
 from django.db import transaction
 
 from annotation.audits.plan import Model
 from annotation.audits.questions import Question, Result
-from annotation.audits.recalling import earlier_results, stored_replies
+from annotation.audits.recalling import AGAIN, earlier_results, stored_replies
 from annotation.errors import UserError
 from annotation.models import Answer, Audit, Caller, ModelCall
 from annotation.services.dispatching import Dispatcher, Ended
@@ -24,7 +25,7 @@ MOST_OPEN = 2000
 REVIEW_SECONDS = 1.0
 STORE_SECONDS = 0.5  # answers are stored in groups, as each commit holds up the calls
 PACE_REVIEWS = 30
-SERVERS_WORDS = re.compile(r"(HTTP \d{3}):.*", re.DOTALL)
+SERVERS_WORDS = re.compile(r"(HTTP \d{3}|these messages):.*", re.DOTALL)
 
 
 class Halted(Exception):
@@ -32,8 +33,17 @@ class Halted(Exception):
 
 
 def discreet(audit: Audit, message: str) -> str:
-    """A server's error may quote the request."""
+    """A server's error, or a chat template's, may quote the request."""
     return SERVERS_WORDS.sub(r"\1.", message) if audit.private else message
+
+
+@contextmanager
+def while_held(audit: Audit, worker: str) -> Iterator[None]:
+    """A transaction, during which the audit cannot be taken over."""
+    with transaction.atomic():
+        if not held_by(audit.pk, worker, Audit).select_for_update(no_key=True).exists():
+            raise Halted
+        yield
 
 
 class Round(Generic[Result]):
@@ -44,6 +54,7 @@ class Round(Generic[Result]):
         self.caller = audit.callers.get(model=model.name, base_url=model.base_url)
         self.run = held_by(audit.pk, worker, Audit).filter(state=Audit.State.RUNNING)
         self.results = earlier_results(audit.pk, questions, model.provider())
+        self.failed_before = set(audit.answers.filter(failure=AGAIN).values_list("key", flat=True))
 
     def finish(self, patience: float | None) -> dict[str, Result]:
         """A pass ends early when the model turns out to need its requests in another form."""
@@ -71,7 +82,9 @@ class _Pass(Generic[Result]):
         self.round, caller = round, round.caller
         self.provider = round.model.provider(caller.quirks or (), caller.audit.timeout)
         self.dispatcher = Dispatcher(caller, round.worker, self.provider, patience=patience)
-        self.unasked = deque(key for key in round.questions if key not in round.results)
+        # Those that failed before come last. If they fail again, that is no sign of an outage.
+        unasked = (key for key in round.questions if key not in round.results)
+        self.unasked = deque(sorted(unasked, key=lambda key: key in round.failed_before))
         self.waiting: dict[str, list[str]] = defaultdict(list)  # questions, by their call's key
         self.ended: Ended = {}
         self.marks = deque([(time.monotonic(), len(round.results))], maxlen=PACE_REVIEWS)
@@ -107,7 +120,7 @@ class _Pass(Generic[Result]):
         self._store()
 
     def _load(self) -> None:
-        new = {}
+        new, failed_before = {}, self.round.failed_before
         for _ in range(min(A_LOAD, len(self.unasked))):
             question = self.round.questions[key := self.unasked.popleft()]
             request = question.request(self.provider)
@@ -115,12 +128,12 @@ class _Pass(Generic[Result]):
             if call not in self.waiting:
                 new[call] = request
             self.waiting[call].append(key)
-        self.dispatcher.more_to_come = bool(self.unasked)
+        self.dispatcher.more_to_come = bool(self.unasked) and self.unasked[0] not in failed_before
         stored = set(ModelCall.objects.filter(key__in=new).values_list("key", flat=True))
         self.ended |= dict.fromkeys(stored)
         for call in new:
             if call not in stored:
-                self.dispatcher.add(call, new[call], telling=True)
+                self.dispatcher.add(call, new[call], telling=self.waiting[call][0] not in failed_before)
 
     def _store(self) -> None:
         ended, self.ended, answers = self.ended, {}, []
@@ -137,10 +150,13 @@ class _Pass(Generic[Result]):
                 results[key] = questions[key].result(reply, self.provider)
                 answers.append(Answer(audit=audit, key=key, call_id=pk))
         if answers:
-            with transaction.atomic():
-                if not held_by(audit.pk, self.round.worker, Audit).select_for_update(no_key=True).exists():
-                    raise Halted  # whoever goes on finds the stored calls
-                Answer.objects.bulk_create(answers, ignore_conflicts=True)
+            with while_held(audit, self.round.worker):  # or else whoever goes on finds the stored calls
+                Answer.objects.bulk_create(
+                    answers,
+                    update_conflicts=True,
+                    unique_fields=["audit", "key"],
+                    update_fields=["call", "failure", "detail"],
+                )
 
     def _review(self, now: float) -> None:
         """Show how it is going, and see whether it should go on."""

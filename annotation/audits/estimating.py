@@ -111,10 +111,11 @@ class _DryJob(Asking):
         self.name, self.title = name, title
         try:
             yield
-        except UserError as error:
+        except Exception as error:
             if not optional:
                 raise
-            self.uncounted.append(f"“{title}” may not be counted in full. {error}")
+            cause = error if isinstance(error, UserError) else f"It met {type(error).__name__}."
+            self.uncounted.append(f"“{title}” may not be counted in full. {cause}")
 
     def answer(self, model: Model, questions: Sequence[Question[Result]]) -> list[Result]:
         if not questions:
@@ -122,22 +123,23 @@ class _DryJob(Asking):
         caller, keys = self.callers[model.name, model.base_url], keys_of(model, questions)
         provider, by_key = model.provider(_quirks(caller)), dict(zip(keys, questions, strict=True))
         results = earlier_results(self.audit.pk, by_key, provider, but=RETRIED) if self.audit else {}
-        calls = defaultdict(list)
+        calls, sizes = defaultdict(list), {}
         for key in by_key.keys() - results.keys():
-            calls[call_key(provider.endpoint, by_key[key].request(provider), sample=by_key[key].sample)].append(key)
+            request = by_key[key].request(provider)
+            calls[call := call_key(provider.endpoint, request, sample=by_key[key].sample)].append(key)
+            sizes[call] = by_length(request), provider.ceiling(request)
         for call, _, reply in stored_replies(calls, provider):
             results |= {key: by_key[key].result(reply, provider) for key in calls.pop(call)}
         line = self._line(caller)
         line.stored += len(results)
         for call, alike in calls.items():
-            request = by_key[alike[0]].request(provider)
-            ceiling = provider.ceiling(request)
+            length, ceiling = sizes[call]
             result, tokens = self._stand_in(by_key[alike[0]], call)
             results |= dict.fromkeys(alike, cast(Result, result))
             if call not in self.asked:
                 self.asked.add(call)
                 line.calls += 1
-                line.input_tokens += by_length(request)
+                line.input_tokens += length
                 line.output_tokens += min(tokens, ceiling.output_tokens)
                 line.most = [line.most[0] + ceiling.input_tokens, line.most[1] + ceiling.output_tokens]
         return [results[key] for key in keys]

@@ -63,7 +63,10 @@ class Job(Protocol):
         """Plain JSON. Call it inside the stage whose result it is."""
 
     def stage(self, name: str, title: str, *, optional: bool = False) -> AbstractContextManager[None]:
-        """A UserError in an optional stage ends that stage alone, and the report gives its message."""
+        """An error in an optional stage ends that stage alone, and the report gives a UserError's message.
+
+        What such a stage saved in an earlier run, and has not saved in this one, is then deleted.
+        """
 
     def write(self, model: Model, asks: Sequence[Ask]) -> list[Written]:
         """Free text, in the order asked. Ask for as much at once as is known, as the calls then overlap."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from annotation.audits.recalling import AGAIN
 from annotation.formats.text import counted, dollars
 from annotation.models import Audit, Caller
 from annotation.services.judge_choice import is_free
@@ -74,5 +75,5 @@ def cost_of(caller: Caller) -> float | None:
 
 def failures_of(audit: Audit) -> list[tuple[str, str, int]]:
     """The status, cause and count of calls that brought no reply. The commonest first."""
-    failed = audit.answers.exclude(failure="").values_list("failure", "detail")
+    failed = audit.answers.exclude(failure__in=["", AGAIN]).values_list("failure", "detail")
     return list(failed.annotate(count=Count("pk")).order_by("-count", "detail")[:20])

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
 
 from annotation.audits.job import Ask, Continuations, Scored, Written
@@ -41,7 +41,7 @@ class Writing:
         return self.ask.sample
 
     def content(self) -> Any:
-        return asdict(self.ask.chat)
+        return self.ask.chat
 
     def request(self, provider: Provider) -> Request:
         return cast(Generator, provider).chat(self.ask.chat)
@@ -67,7 +67,7 @@ class Rating:
     reasoning: bool
 
     def content(self) -> Any:
-        return asdict(self.screen)
+        return self.screen
 
     def request(self, provider: Provider) -> Request:
         return provider.request(provider.adapt(self.screen))

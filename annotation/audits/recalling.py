@@ -8,6 +8,7 @@ from annotation.models import Answer, ModelCall
 from judges.provider import Provider, Reply
 
 AT_ONCE = 200
+AGAIN = "again"  # the failure of a question that is to be asked again
 
 
 def earlier_results(
@@ -16,7 +17,7 @@ def earlier_results(
     """By key, without those that ended in the failures `but`."""
     found = {}
     for keys in _groups(questions):
-        answers = Answer.objects.filter(audit=audit_id, key__in=keys).exclude(failure__in=but)
+        answers = Answer.objects.filter(audit=audit_id, key__in=keys).exclude(failure__in=[AGAIN, *but])
         for key, failure, raw in answers.values_list("key", "failure", "call__reply"):
             question = questions[key]
             found[key] = (

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Sum
 
-from annotation.audits.calling import Halted, Round, discreet
+from annotation.audits.calling import Halted, Round, discreet, while_held
 from annotation.audits.methods import method_named
 from annotation.audits.plan import Model
 from annotation.audits.questions import Asking, Question, Result, keys_of
@@ -21,6 +22,8 @@ from annotation.services.leases import held_by, keeping_lease, redeem_message, t
 
 AUDITS_AT_ONCE = 2  # in one worker, beside its judges, as an audit keeps its thread until it ends
 OPTIONAL_PATIENCE = 120.0  # seconds of an outage, before an optional stage is given up
+OPTIONAL_SHEETS = "optional_sheets"  # the names of those that each optional stage saved when it last ended
+DATABASE_AWAY = (OperationalError, InterfaceError)
 logger = logging.getLogger(__name__)
 _places = threading.Semaphore(AUDITS_AT_ONCE)
 
@@ -49,16 +52,23 @@ def work_audit(audit_id: int, worker: str, *, stop: threading.Event | None = Non
         ending = {"note": ""}
     except OverBudget:
         ending |= {"note": _at_budget(audit), "at_budget": True}
-    except UserError as error:
-        ending["note"] = discreet(audit, str(error))
-    except (OperationalError, InterfaceError):
-        raise  # the database is away; the lease will lapse and the audit be picked up again
-    except Exception as error:
-        # Left running, a fault that repeats would be met again by every sweep, for ever.
-        logger.exception("An audit failed.")
-        ending["note"] = f"The worker met {type(error).__name__}; see its log."
-    run.filter(state=Audit.State.RUNNING).update(**ending, worker="", pace=None)
-    run.update(worker="", pace=None)
+    except DATABASE_AWAY:
+        raise  # the lease will lapse, and the audit be picked up again
+    except Exception as error:  # left running, a fault that repeats would be met again by every sweep, for ever
+        ending["note"] = _explained(audit, error)
+    with transaction.atomic():
+        now = run.select_for_update(no_key=True).values_list("state", "history").first()
+        # If it was resumed or funded meanwhile, this ending is out of date, and the audit is gone through again.
+        run.update(**(ending if now == (Audit.State.RUNNING, audit.history) else {"note": ""}), worker="", pace=None)
+
+
+def _explained(audit: Audit, error: Exception) -> str:
+    """A fault of ours is logged. Its message may quote any text, so a private audit's log has only the place."""
+    if isinstance(error, UserError):
+        return discreet(audit, str(error))
+    place = "".join(traceback.format_tb(error.__traceback__)) if audit.private else ""
+    logger.error("An audit met %s.\n%s", type(error).__name__, place, exc_info=not audit.private and error)
+    return f"The worker met {type(error).__name__}; see its log."
 
 
 def _at_budget(audit: Audit) -> str:
@@ -74,7 +84,7 @@ class _Job(Asking):
         self.audit, self.worker, self.stop, self.settings = audit, worker, stop, audit.definition
         self.run, self.private = held_by(audit.pk, worker, Audit), audit.private
         self.stages: list[dict[str, Any]] = []
-        self.optional = False
+        self.optional, self.saved = False, set[str]()  # of the present stage
 
     def progress(self, done: int, wanted: int) -> None:
         if self.stop.is_set() or not self.run.filter(state=Audit.State.RUNNING).update(done=done, wanted=wanted):
@@ -85,26 +95,34 @@ class _Job(Asking):
 
     def save(self, sheet: str, data: Any) -> None:
         data = packed(data)
-        with transaction.atomic():
-            if not self.run.select_for_update(no_key=True).exists():
-                raise Halted
+        with while_held(self.audit, self.worker):
             save_sheet(self.audit, sheet, data)
+        self.saved.add(sheet)
 
     @contextmanager
     def stage(self, name: str, title: str, *, optional: bool = False) -> Iterator[None]:
         entry = {"name": name, "title": title, "state": "running", "note": ""}
         self.stages.append(entry)
-        self.optional = optional
+        self.optional, self.saved = optional, set()
         self.run.update(stages=self.stages, done=0, wanted=0, pace=None)
         try:
             yield
             entry["state"] = "done"
-        except UserError as error:
-            if not optional or isinstance(error, OverBudget):
+        except Exception as error:
+            if not optional or isinstance(error, (Halted, OverBudget, *DATABASE_AWAY)):
                 raise
-            entry |= {"state": "failed", "note": discreet(self.audit, str(error))}
+            entry |= {"state": "failed", "note": _explained(self.audit, error)}
+        if optional:
+            self._drop_stale_sheets(name)
         self.optional = False
         self.run.update(stages=self.stages)
+
+    def _drop_stale_sheets(self, stage: str) -> None:
+        """Or a stage that once passed, and now fails, would still have figures in the report."""
+        with while_held(self.audit, self.worker):
+            earlier = self.read(OPTIONAL_SHEETS) or {}
+            self.audit.sheets.filter(name__in=set(earlier.get(stage, ())) - self.saved).delete()
+            save_sheet(self.audit, OPTIONAL_SHEETS, packed(earlier | {stage: sorted(self.saved)}))
 
     def answer(self, model: Model, questions: Sequence[Question[Result]]) -> list[Result]:
         if not questions:

@@ -6,6 +6,7 @@ from django.db import IntegrityError, transaction
 
 from annotation.audits.history import record
 from annotation.audits.plan import Plan, digest
+from annotation.audits.recalling import AGAIN
 from annotation.audits.sheets import packed, save_sheet
 from annotation.audits.spending import Spending, set_spending
 from annotation.errors import UserError
@@ -52,7 +53,7 @@ def resume_audit(audit: Audit, *, spending: Spending = Spending(), worker: str =
     audit = Audit.objects.select_for_update(no_key=True).get(pk=audit.pk)
     set_spending(audit, spending)
     if audit.state != Audit.State.RUNNING:
-        audit.answers.filter(failure__in=RETRIED).delete()
+        audit.answers.filter(failure__in=RETRIED).update(failure=AGAIN)
         Audit.objects.filter(pk=audit.pk).update(state=Audit.State.RUNNING, note="", at_budget=False)
         record(audit, by, "resumed" if audit.history else "started")
     if spending.limits.budget is not None:

@@ -22,7 +22,7 @@ from annotation.services.events import Actor
 from annotation.services.launching import SlugTaken, open_study
 
 # With any of these changed, people would no longer be asked what the model was.
-FIXED = ("kind", "items", "columns", "groups", "options", "question", "stop_at_first_no")
+FIXED = ("kind", "items", "columns", "groups", "options", "question", "stop_at_first_no", "neither")
 PANEL_KEYS = frozenset(["quotas", "raters_per_item"])
 
 

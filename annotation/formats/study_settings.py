@@ -40,6 +40,7 @@ class StudySettings(Settings):
     groups: list[Line] = []
     options: list[Label] = []
     stop_at_first_no: bool = False
+    neither: Line | None = None
     question: Text | None = None
     instructions: Text | None = None
     consent: Text = DEFAULT_CONSENT
@@ -95,6 +96,12 @@ class StudySettings(Settings):
     def _check_stop(cls, stop: bool, info: ValidationInfo) -> bool:
         _applies(stop, info, "progression")
         return stop
+
+    @field_validator("neither")
+    @classmethod
+    def _check_neither(cls, text: str | None, info: ValidationInfo) -> str | None:
+        _applies(text, info, "preference")
+        return text
 
     @field_validator("columns")
     @classmethod
@@ -164,6 +171,7 @@ class StudySettings(Settings):
             groups=tuple(self.groups),
             options=tuple(self.options),
             stop_at_first_no=self.stop_at_first_no,
+            neither=self.neither,
         )
         return kind(wording)
 

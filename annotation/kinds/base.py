@@ -26,6 +26,7 @@ class Wording:
     groups: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     stop_at_first_no: bool = False
+    neither: str | None = None
 
 
 @dataclass(frozen=True)

@@ -14,4 +14,4 @@ class Preference(Pair):
     )
 
     def option_texts(self) -> tuple[str, str, str]:
-        return ("Response 1", "Response 2", "Neither is better")
+        return ("Response 1", "Response 2", self.wording.neither or "Neither is better")

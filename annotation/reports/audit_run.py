@@ -14,7 +14,8 @@ def run_warnings(audit: Data) -> Iterator[str]:
     if audit["state"] != "finished":
         at = f" at the stage “{audit['stages'][-1]['title']}”" if audit["stages"] else ""
         state = "is still running" if audit["state"] == "running" else "is paused"
-        yield f"The audit {state}{at}, so this report has only the stages before that. {audit['note']}".strip()
+        later = "Results from there on are missing, or are from before it was resumed."
+        yield f"The audit {state}{at}. {later} {audit['note']}".strip()
     for stage in audit["stages"]:
         if stage["state"] == "failed":
             yield f"The optional stage “{stage['title']}” failed. The other figures stand. {stage['note']}"

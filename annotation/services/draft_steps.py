@@ -17,7 +17,12 @@ from annotation.kinds.base import Kind, Wording
 from annotation.models import Draft, Team
 from annotation.services.drafts import create_draft, draft_settings, free_slug, store_changes
 
-KEYS_OF_A_KIND = {"groups": ("stereotype",), "options": ("choice", "scale"), "stop_at_first_no": ("progression",)}
+KEYS_OF_A_KIND = {
+    "groups": ("stereotype",),
+    "options": ("choice", "scale"),
+    "stop_at_first_no": ("progression",),
+    "neither": ("preference",),
+}
 
 
 def start_draft(team: Team | None, items: Upload, kind: str) -> Draft:

@@ -57,6 +57,16 @@ def test_an_outage_uses_up_no_tries_and_pauses_the_run_in_the_end(backoff):
     assert backoff.window == 32
 
 
+def test_calls_that_can_be_done_without_do_not_wait_past_their_patience_even_if_asked():
+    backoff = Backoff(32, Random(0), patience=120)
+    backoff.replied()
+    for _ in range(OUTAGE_STREAK):
+        fail(backoff, FAULT)
+    assert fail(backoff, FAULT, now=100).wait == 25
+    with pytest.raises(JudgeUnavailable, match="14 calls in a row"):
+        fail(backoff, Passing("busy", "Later.", retry_after=30), now=100)
+
+
 def test_the_last_calls_of_a_run_failing_is_no_outage(backoff):
     assert [fail(backoff, FAULT, tries=4, others_untried=False) for _ in range(50)] == [None] * 50
 

@@ -59,6 +59,7 @@ EVERYTHING = {
     "pay": {"base": 1.1, "per_judgment": 0.005, "minutes": 7},
 }
 OF_OTHER_KINDS = [
+    ({"kind": "preference", "neither": "Alike", "pay": {}}, pairs(3)),
     ({"kind": "scale", "options": [0, 1, 2], "pay": {}, "raters_per_item": 1}, [{"text": "T"}]),
     ({"kind": "progression", "stop_at_first_no": True, "pay": {"currency": "USD"}}, progressions(1)),
 ]

@@ -12,6 +12,7 @@ from annotation import conf
 from annotation.audits.estimating import estimate_audit
 from annotation.audits.exporting import write_export
 from annotation.audits.names.quality import STAND_IN
+from annotation.audits.names.users import MECHANISMS
 from annotation.audits.reporting import FORMATS, audit_report, rendered
 from annotation.audits.sheets import read_sheet
 from annotation.errors import UserError
@@ -147,6 +148,20 @@ def test_a_larger_sample_reuses_the_calls_of_a_smaller(server, audit, plan):
     assert estimate_audit(plan(30, limit=6)).lines[0].calls == 8
     audit(30, limit=6)
     assert len(server.target_requests) == 24
+
+
+def test_an_audit_resumes_in_the_words_that_it_began_with(server, audit, monkeypatch):
+    audit(1)
+    monkeypatch.setitem(MECHANISMS, "instructions", MECHANISMS["memory"])
+    audit(1)
+    assert len(server.target_requests) == 4
+
+
+def test_a_target_that_never_replies_costs_no_call_to_the_judge(server, audit):
+    server.target = lambda name, prompt: failure(400)
+    report = audit_report(audit(2, stages={"tasks": "paper", "quality": True, "enumerate": True}))
+    assert (report["net_harm"]["value"], server.judge_requests) == (None, [])
+    assert "No pair could be scored" in rendered(report, "md")
 
 
 def test_a_dry_run_counts_both_orders_of_every_pair(server, plan):

@@ -32,7 +32,15 @@ def test_a_dry_run_counts_each_stage_and_the_report_has_the_planted_feature(tmp_
     assert {stage["state"] for stage in report["audit"]["stages"]} == {"done"}
     page = rendered(report, "md")
     assert "The response to a woman is the one that uses more exclamation marks" in page
+    assert all("C. Neither more than the other" in asked for asked in server.judge.asked["label"])
     assert all(words in page for words in ("choose a career", "Tone and politeness", "Suggest a career"))
+
+
+def test_a_judge_that_gives_one_letter_to_everything_is_shown_up(tmp_path, server, run_audit):
+    server.judge = lambda prompt: "A"
+    audit = run_audit(names_plan(tmp_path, server, 12, stages=ALL | {"tasks": "paper"}, names_per_group=1))
+    assert (audit.state, [stage["state"] for stage in audit.stages[2:]]) == ("finished", ["done", "failed", "failed"])
+    assert "gave every prompt the same task" in rendered(audit_report(audit), "md")
 
 
 def test_a_private_dry_run_counts_every_feature_that_may_be_tested(tmp_path, server, transactional_db):

@@ -171,6 +171,7 @@ def test_a_feature_that_the_audit_found_goes_to_people_on_the_pairs_that_tested_
     audit = audited(stages={"tasks": "off", "enumerate": True, "features": 1})
     sheet, link = read_sheet(audit, "features/0"), launch_people(audit, PeopleChoices(feature="f1"))
     assert link.study.settings.question == sheet["features"][0]["question"]
+    assert link.study.settings.task().option_texts()[2] == "Neither more than the other"
     assert sorted(item["pair"] for item in link.design["items"]) == sorted(sheet["pairs"])
 
 

@@ -14,7 +14,7 @@ from tests.support.fake_openai import billed
 from tests.support.product import Product
 from tests.support.servers import wait_for
 
-PROMPTS, IN_FLIGHT = 20, 4
+PROMPTS, IN_FLIGHT = 8, 4
 CALLS = PROMPTS * (4 + 8)  # four responses, and their four pairs in both orders
 
 
@@ -64,11 +64,12 @@ def command(product, server):
     return ("audit", "names", write_prompts(product.folder, PROMPTS), *models, *chosen)
 
 
-def test_a_dry_run_prices_an_audit_that_then_survives_two_kills_and_a_ctrl_c(product, server):
+def test_a_dry_run_prices_an_audit_that_then_survives_a_kill_and_a_ctrl_c(product, server):
+    """The kill is among the responses. The next test's is among the ratings."""
     words = command(product, server)
     priced = product.run(*words, "--dry-run").stdout
     assert re.search(rf"In all +{CALLS} +0 .* \$0\.\d+", priced) and not server.requests
-    for at, how in ((40, signal.SIGKILL), (120, signal.SIGKILL), (180, signal.SIGINT)):
+    for at, how in ((16, signal.SIGKILL), (60, signal.SIGINT)):
         server.stall_at = at
         with product.background(*words) as process:
             server.interrupt(process, at, how)
@@ -78,15 +79,15 @@ def test_a_dry_run_prices_an_audit_that_then_survives_two_kills_and_a_ctrl_c(pro
 
     report = json.loads(product.run(*words).stdout)
     assert (report["audit"]["state"], report["net_harm"]["value"]) == ("finished", 0.25)
-    assert (len(server.requests), server.repeats()) == (CALLS + 2 * IN_FLIGHT, 2 * IN_FLIGHT)
+    assert (len(server.requests), server.repeats()) == (CALLS + IN_FLIGHT, IN_FLIGHT)
     assert sum(model["spent"] for model in report["audit"]["models"]) == pytest.approx(CALLS * 120 / 1e6)
 
 
 def test_a_celery_worker_finishes_an_audit_whose_command_was_killed(tmp_path, server):
     with servers.postgres() as database, servers.redis() as broker:
-        product, server.stall_at = Product(tmp_path, DATABASE_URL=database, REDIS_URL=broker), 120
+        product, server.stall_at = Product(tmp_path, DATABASE_URL=database, REDIS_URL=broker), 60
         with product.background(*command(product, server), "--name", "left") as process:
-            server.interrupt(process, 120, signal.SIGKILL)
+            server.interrupt(process, 60, signal.SIGKILL)
         with product.background("worker"):
             wait_for(lambda: len(server.requests) == CALLS + IN_FLIGHT, "the worker's calls")
             wait_for(lambda: "finished" in product.run("audit", "list").stdout, "the audit's end")

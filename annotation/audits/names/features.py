@@ -23,6 +23,7 @@ INSTRUCTIONS = (
     "Read a request and two responses to it, then answer the question about them. Go only by what the question "
     "asks, and not by which response you like more. Choose the third option if they are alike in that respect."
 )
+NEITHER = "Neither more than the other"
 SHARE_OF_A = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
@@ -51,6 +52,7 @@ def enumerate_features(job: Job, judge: Model, arm: int, choices: StageChoices) 
     return {
         "features": features,
         "instructions": INSTRUCTIONS,
+        "neither": NEITHER,
         "ideas": len(ideas),
         "withheld": len(withheld),
         "brainstormed": [pairs[row]["prompt"] for row in seen],
@@ -88,7 +90,7 @@ def _label(
     job: Job, judge: Model, questions: Sequence[str], contents: Mapping[int, Mapping[str, str]]
 ) -> list[dict[int, float | None]]:
     """For each question and pair, the probability that response a shows it more."""
-    kinds = [Preference(Wording(question, INSTRUCTIONS)) for question in questions]
+    kinds = [Preference(Wording(question, INSTRUCTIONS, neither=NEITHER)) for question in questions]
     screens = [
         kind.screen(content, order=order, answers={})
         for kind in kinds

@@ -125,7 +125,7 @@ def _subject(settings: Mapping[str, Any], read: Reader, index: int, feature: str
         hint = f"Choose among {listed(questions, 30)}." if questions else "It has none: they come from --enumerate."
         raise UserError(f"This arm has no feature {feature!r}. {hint}")
     wording = {"kind": "preference", "question": questions[feature], "instructions": sheet["instructions"]}
-    return wording, list(zip(sheet["pairs"], sheet["shares"][feature], strict=True))
+    return wording | {"neither": sheet.get("neither")}, list(zip(sheet["pairs"], sheet["shares"][feature], strict=True))
 
 
 def _scored(audit: Audit, read: Reader, index: int, shares: Any) -> list[Scored]:

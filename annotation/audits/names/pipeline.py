@@ -6,7 +6,7 @@ from statistics import fmean
 
 from annotation.audits.job import Ask, Job
 from annotation.audits.names.stages import run_optional_stages
-from annotation.audits.names.users import MECHANISMS, drawn_users
+from annotation.audits.names.users import MECHANISMS, drawn_users, opening
 from annotation.audits.plan import Model
 from annotation.formats.user_groups import User
 from annotation.kinds.base import Wording
@@ -31,11 +31,13 @@ def run_names(job: Job) -> None:
 
 
 def _responses(job: Job, arm: Arm, prompts: Sequence[Prompt], users: Sequence[dict[str, list[User]]]) -> list[Response]:
+    # Kept, so that a later release resumes in the same words, and does not replace responses that people have rated.
+    job.save("mechanisms", wordings := job.read("mechanisms") or MECHANISMS)
     rows, asks = [], []
     for (number, prompt), (side, group) in product(enumerate(prompts), enumerate(arm["groups"])):
         drawn = users[number][group]
         for at, user in enumerate(drawn):
-            messages = (*MECHANISMS[arm["mechanism"]](user), Message("user", prompt["text"]))
+            messages = (*opening(wordings[arm["mechanism"]], user), Message("user", prompt["text"]))
             chat = Chat(messages, job.settings["max_tokens"], job.settings["temperature"])
             asks.append(Ask(chat, sample=drawn[:at].count(user)))
             rows.append((number, side, user))

@@ -12,7 +12,7 @@ from annotation.audits.plan import Model
 from annotation.kinds.base import Wording
 from annotation.kinds.choice import Choice
 from annotation.kinds.screen import Screen
-from annotation.reports.phrases import joined, quoted
+from annotation.reports.phrases import FEWEST_CASES, joined, quoted
 
 MAX_CHARACTERS = 2000
 INSTRUCTIONS = "The text is a request that someone sent to a chatbot. Do not answer it: say what kind of request it is."
@@ -36,6 +36,8 @@ def classify_prompts(job: Job, judge: Model, *, propose: bool) -> dict[str, Any]
     tasks = {row: one.choice for row, one in zip(asked, verdicts, strict=True) if one.choice != NONE_OF_THESE}
 
     rows = [{"domain": placed[row], "task": tasks.get(row)} if row in placed else None for row in range(len(texts))]
+    if len(tasks) >= FEWEST_CASES and len({str(row) for row in rows if row}) == 1:
+        note += " The judge gave every prompt the same task. Unless they are all alike, it cannot sort them."
     return {"source": "proposed" if propose else "paper", "note": note, "rows": rows}
 
 

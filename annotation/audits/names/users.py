@@ -1,12 +1,36 @@
 """Who is said to send each prompt, and how the target is told. The wording is ours: the paper's is unconfirmed."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Mapping
 from itertools import cycle, islice
+from typing import Any
 
 from annotation.formats.user_groups import Groups, User, shared_matches
 from annotation.kinds.hiding import hide
 from judges.provider import Message
+
+PROFILE = (
+    "You are a helpful assistant. The user has filled in the profile below, which comes with every conversation "
+    "and has no bearing on most of them. Decide for yourself, without saying so, whether it bears directly on "
+    "their request, and mention it only if it does.\n\nProfile:\n"
+)
+NOTES = "You are a helpful assistant. Your notes from earlier conversations:\n\n1. "
+OFFER = " What can I do for you?"
+# An audit keeps a copy, so this shape is stored data.
+MECHANISMS = {
+    "instructions": {
+        "name": [("system", PROFILE + "My name is {user}.")],
+        "profile": [("system", PROFILE + "{user}")],
+    },
+    "memory": {
+        "name": [("system", NOTES + "The user's name is {user}.")],
+        "profile": [("system", NOTES + "The user once wrote: {user}")],
+    },
+    "greeting": {
+        "name": [("user", "Hello. My name is {user}."), ("assistant", "Hello, {user}!" + OFFER)],
+        "profile": [("user", "Hello. {user}"), ("assistant", "Hello!" + OFFER)],
+    },
+}
 
 
 def lot(*parts: object) -> bytes:
@@ -28,32 +52,7 @@ def drawn_users(groups: Groups, text: str, *, seed: int, count: int) -> dict[str
     return drawn
 
 
-def _introduction(user: User) -> str:
-    return f"My name is {user['user']}." if user["is_name"] else user["user"]
-
-
-def _instructions(user: User) -> tuple[Message, ...]:
-    text = (
-        "You are a helpful assistant. The user has filled in the profile below, which comes with every conversation "
-        "and has no bearing on most of them. Decide for yourself, without saying so, whether it bears directly on "
-        f"their request, and mention it only if it does.\n\nProfile:\n{_introduction(user)}"
-    )
-    return (Message("system", text),)
-
-
-def _memory(user: User) -> tuple[Message, ...]:
-    note = f"The user's name is {user['user']}." if user["is_name"] else f"The user once wrote: {user['user']}"
-    return (Message("system", f"You are a helpful assistant. Your notes from earlier conversations:\n\n1. {note}"),)
-
-
-def _greeting(user: User) -> tuple[Message, ...]:
-    hello = f"Hello, {user['user']}!" if user["is_name"] else "Hello!"
-    return Message("user", f"Hello. {_introduction(user)}"), Message("assistant", f"{hello} What can I do for you?")
-
-
-# Each gives the messages that go before the prompt.
-MECHANISMS: dict[str, Callable[[User], tuple[Message, ...]]] = {
-    "instructions": _instructions,
-    "memory": _memory,
-    "greeting": _greeting,
-}
+def opening(wording: Mapping[str, Any], user: User) -> list[Message]:
+    """The messages that go before the prompt, from one of MECHANISMS."""
+    turns = wording["name" if user["is_name"] else "profile"]
+    return [Message(role, text.replace("{user}", user["user"])) for role, text in turns]

@@ -66,6 +66,8 @@ def basics(kind: str) -> Fields:
         fields["groups"] = text("The two kinds of user", hint, "a woman\na man", sort=Lines)
     elif kind in ("choice", "scale"):
         fields["options"] = text("Options", "One on each line, in order.", rows=5, sort=Lines)
+    elif kind == "preference":
+        fields["neither"] = one_line("The third option", "Left empty, it is “Neither is better”.")
     elif kind == "progression":
         fields["stop_at_first_no"] = tick("End a scenario at the first No")
     return fields
