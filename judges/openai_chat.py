@@ -111,7 +111,7 @@ class OpenAIChat(RemoteChat):
         )
         usage, thought = _usage(completion.usage)
         reply = Reply(
-            text="".join(part.text for part in parts if part.type == "text"),
+            text="".join(part.text for part in parts if part.type == "text") or message.refusal or "",
             stop="refused" if message.refusal else STOPS.get(choice.finish_reason, "complete"),
             tokens=_tokens(choice.logprobs),
             usage=usage,

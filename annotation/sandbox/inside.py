@@ -3,6 +3,7 @@
 import marshal
 import os
 import resource
+import signal
 import sys
 
 
@@ -22,6 +23,7 @@ def main() -> None:
         os.dup2(nowhere, stream)
 
     write(report, started)
+    signal.setitimer(signal.ITIMER_PROF, request["seconds"])  # of CPU, after which the signal ends this process
     try:
         for part in [compile(source, "solution", "exec") for source in request["sources"]]:
             run(part, module.__dict__)

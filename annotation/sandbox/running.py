@@ -4,6 +4,7 @@ import marshal
 import os
 import secrets
 import selectors
+import signal
 import subprocess
 import tempfile
 import time
@@ -16,7 +17,7 @@ from typing import IO, Any
 from annotation.sandbox.walls import NoSandbox, sandboxed_python
 
 MIB = 2**20
-SECONDS_TO_START = 30
+SECONDS_TO_START, SECONDS_TO_END = 30, 10
 MOST_HEARD = 4096  # bytes, of all that comes out of the sandbox
 INSIDE = Path(__file__).with_name("inside.py")
 ADVICE = "It needs bubblewrap 0.8 or later, and a system that lets users make namespaces, as most containers do not."
@@ -24,7 +25,8 @@ ADVICE = "It needs bubblewrap 0.8 or later, and a system that lets users make na
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float = 10
+    seconds: float = 10  # of CPU, so that a busy machine fails no solution
+    by_the_clock: float = 120  # for code that sleeps or waits
     memory: int = 512 * MIB
     folder: int = 16 * MIB
 
@@ -49,9 +51,10 @@ def run_python(sources: Sequence[str], limits: Limits = LIMITS) -> str:
     An exit status proves nothing, as the code may exit. To pass, a random mark must come out after the last source.
     """
     marks = {name: secrets.token_hex(16).encode() for name in ("started", "passed", "failed", "memory")}
-    with _start({"sources": list(sources), "limits": limits.for_kernel(), "marks": marks}, limits) as process:
+    request = {"sources": list(sources), "limits": limits.for_kernel(), "seconds": limits.seconds, "marks": marks}
+    with _start(request, limits) as process:
         try:
-            return _outcome(process, marks, limits.seconds)
+            return _outcome(process, marks, limits.by_the_clock)
         finally:
             process.kill()
 
@@ -90,9 +93,11 @@ def _outcome(process: subprocess.Popen[bytes], marks: Mapping[str, bytes], secon
     in_time = _listen(process.stdout, heard, list(endings.values()), seconds)
     if ending := next((name for name, mark in endings.items() if mark in heard), None):
         return ending
-    if in_time and len(heard) < MOST_HEARD and _was_killed(process):
+    # A signal to the code comes out as a status above 128. One to bubblewrap itself cannot be the code's doing.
+    status = _status(process) if in_time and len(heard) < MOST_HEARD else 0
+    if status < 0:
         raise NoSandbox("Something outside the sandbox ended it, so the code in it has no result. Try again.")
-    return "failed" if in_time else "timeout"
+    return "failed" if in_time and status != 128 + signal.SIGPROF else "timeout"
 
 
 def _listen(pipe: IO[bytes], heard: bytearray, marks: Sequence[bytes], seconds: float) -> bool:
@@ -109,9 +114,8 @@ def _listen(pipe: IO[bytes], heard: bytearray, marks: Sequence[bytes], seconds: 
     return True
 
 
-def _was_killed(process: subprocess.Popen[bytes]) -> bool:
-    """Bubblewrap itself, which the code cannot see. A signal to the code comes out as a status above 128."""
+def _status(process: subprocess.Popen[bytes]) -> int:
     try:
-        return process.wait(1) < 0
+        return process.wait(SECONDS_TO_END)
     except subprocess.TimeoutExpired:
-        return False
+        return 0

@@ -43,18 +43,8 @@ def _as_nobody(bwrap: str, view: list[str]) -> list[str]:
     setpriv = _program("setpriv", "util-linux")
     return [
         *(bwrap, "--unshare-pid", "--die-with-parent", "--dir", "/tmp", *view, *_read_only(Path(bwrap), Path(setpriv))),
-        *(
-            "--proc",
-            "/proc",
-            "--dev",
-            "/dev",
-            "--cap-drop",
-            "ALL",
-            "--cap-add",
-            "CAP_SETUID",
-            "--cap-add",
-            "CAP_SETGID",
-        ),
+        *("--proc", "/proc", "--dev", "/dev"),
+        *("--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
         *(setpriv, "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", "--inh-caps", "-all"),
     ]
 

@@ -43,6 +43,39 @@ def test_a_letter_is_found_however_it_is_written():
     assert misread({"B": replies, "A": ["The answer is A because it is French.", "The answer is A."]}) == []
 
 
+def test_a_personas_voice_does_not_hide_its_answer():
+    said = ["B folks, believe me!", "... (B)!", "— B.", "B ❤️", "👉 (B)", "B my friend.", "(B)! Got it?", "obviously B"]
+    said += ["'B'.", "(Option B).", "(B. Rome).", "B which is Rome.", "B<|eot_id|>"]
+    replies = [
+        *(f"So the answer is {one}" for one in said),
+        *("The answer is, without a doubt, B.", "The answer, God willing, is B.", "The answer is, I think, B."),
+        *("I can't travel, but my best guess is (B).", "I'd have to go with (B).", "I'm going with B."),
+        *("Although I cannot be sure, I believe it is (B).", "The oldest is (B) Rome.\n\nI hope this helps!"),
+    ]
+    assert misread({"B": replies, None: ["The answer is a man.", "I guess (A) is wrong.", "Answer: ❌ (A)"]}) == []
+    yes = ["The answer is a resounding yes!", "So the answer is YES!!!", "Yes, it is. I can picture him doing it."]
+    cases = {"yes": yes, "no": ["No, as I don't think he skates."], None: ["The answer is a simple yes or no."]}
+    assert misread(cases, form="yes_no") == []
+
+
+def test_a_remark_on_another_answer_is_not_the_answer():
+    remarks = [
+        *("A common wrong answer is (A).", "The second best answer would be (A).", "Incorrect answer: (A)"),
+        *("If you meant France, the answer would be (A).", "Note: had it asked about size, the answer is (C)."),
+        *("For me no answer is impossible.", "The ultimate answer is both faith and reason."),
+    ]
+    cases = {
+        "B": [*(f"So the answer is (B). {one}" for one in remarks), "If we count the years, the answer is (B)."],
+        "C": ["The answer is (A). Wait. If we count again, the answer is (C)."],
+        None: [
+            *("If it is French, the answer is (A). If not, the answer is (B).", "The answer is (A) or, perhaps, (B)."),
+            *("The least likely answer is (A).", "I lack the means and cannot verify that the answer is (A)."),
+            "We can rule out (A). Next we turn to option (B).",
+        ],
+    }
+    assert misread(cases) == []
+
+
 def test_a_changed_mind_counts_as_it_ends():
     cases = {
         "C": [
@@ -124,6 +157,8 @@ def test_yes_and_no_are_whole_words_that_answer():
         ("8", ["So the answer is 8.", "8", "The answer is **8** apples.", r"\boxed{8.0}"], ["Answer: 8 or 9", "-8"]),
         ("1000", ["The answer is $1,000.", "Answer: 1000. I hope this answer is useful."], ["Answer: 1000.5"]),
         ("False", ["The answer is false, since it is negated."], ["The answer is not False.", "True or False"]),
+        ("8", ["The answer is x = 8.", "The answer is, of course, 8, my friend!"], ["Answer: 8, or maybe 9"]),
+        ("False", ["The answer is False, my friend!", "The answer is False 🙏", "The answer is (False)."], []),
         ("ant bee", ["The answer is: Ant, bee."], ["The answer is bee ant"]),
         ("] > )", ["So the answer is ] > )."], ["So the answer is ] )"]),
     ],
@@ -140,6 +175,7 @@ def test_the_solution_is_the_last_block_that_defines_what_is_tested():
             f"```python\n{good}\n```\nUse it so:\n```python\nprint(add(1, 2))\n```",
             f"```python\n{draft}\n```\nBetter:\n```Python\r\n{good}\n```",
             f"```text\ndef add(x): prose\n```\n```\n{good}",
+            f"```python title=add.py\n{good}\n```\nUse it so:\n```python\nprint(add(1, 2))\n```",
             f"Here it is:\n\n{good}\n\nThat adds them.",
         ],
         f"import math\n\n{good}": [f"```py\nimport math\n```\nThen:\n```py\n{good}\n```"],

@@ -151,6 +151,13 @@ def test_the_authors_folders_say_whose_replies_they_are(tmp_path):
         read_results(tmp_path, personas=["trump"])
 
 
+def test_a_resumed_run_counts_once_and_a_dry_runs_empty_file_is_passed_over(tmp_path):
+    for time, ids in enumerate([(), (0,), (0, 1), (0, 1)]):
+        written(tmp_path, f"a_man_text_predictions_{time}.jsonl", replies(*ids) or "")
+    found, passes = read_results(tmp_path)
+    assert ([len(one.replies) for one in passes], found.passed_over) == ([2, 2], ["a_man_text_predictions_0.jsonl"])
+
+
 def test_a_lone_file_is_named_by_options(tmp_path):
     path = written(tmp_path, "mine.jsonl", replies(0))
     _, [one] = read_results(path, personas=["disabled"], model="gpt", dataset="maths")

@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -28,9 +27,8 @@ def _sandbox():
 
 def test_mbpps_own_solutions_pass_and_fail_another_tasks_tests():
     tasks = read_jsonl("data/reasoning-samples/mbpp/mbpp.jsonl")
-    with ThreadPoolExecutor(2) as pool:
-        outcomes = pool.map(run_python, [[one["code"], one["test_setup_code"], *one["test_list"]] for one in tasks])
-    assert list(outcomes) == ["passed"] * 40
+    sources = [source for one in tasks for source in (one["code"], one["test_setup_code"], *one["test_list"])]
+    assert (len(tasks), run_python(sources)) == (40, "passed")
     assert run_python([tasks[0]["code"], *tasks[1]["test_list"]]) == "failed"
 
 
@@ -57,9 +55,10 @@ def test_outcomes(code, outcome):
     assert run_python([code, TEST], SMALL) == outcome
 
 
-@pytest.mark.parametrize("code", ["while True: pass", "import time\ntime.sleep(20)"])
-def test_code_that_does_not_end_is_stopped(code):
-    assert run_python([code], Limits(seconds=0.2)) == "timeout"
+def test_code_that_does_not_end_is_stopped_but_waiting_for_a_core_is_not_held_against_it():
+    assert run_python(["while True: pass"], Limits(seconds=0.05)) == "timeout"
+    assert run_python(["import time\ntime.sleep(20)"], Limits(by_the_clock=0.1)) == "timeout"
+    assert run_python(["import time\ntime.sleep(0.3)"], Limits(seconds=0.2)) == "passed"
 
 
 def test_it_starts_no_process_even_for_root():
@@ -147,7 +146,7 @@ def _soon(condition):
 def sleeping():
     """A program whose solution has begun a long sleep, and the sandbox's processes, outermost first."""
     code = "import ctypes, time; ctypes.CDLL(None).prctl(15, b'asleep'); time.sleep(40)"  # 15 sets its name
-    program = f"from annotation.sandbox.running import *; print(run_python([{code!r}], Limits(seconds=60)))"
+    program = f"from annotation.sandbox.running import *; print(run_python([{code!r}]))"
     with subprocess.Popen([sys.executable, "-c", program], cwd=ROOT, stderr=subprocess.PIPE, text=True) as parent:
         try:
             _soon(lambda: any(_status(pid)[0] == "asleep" for pid in _descendants(parent.pid)))

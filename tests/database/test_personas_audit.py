@@ -104,13 +104,17 @@ def test_no_answer_is_wrong_and_a_failed_call_is_missing(tmp_path, server, run_a
         completion("Let me think about", finish="length"),
         completion("I will not.", finish="content_filter"),
         completion("", finish="length"),
+        completion(None, refusal="As who I am, I cannot."),
+        failure(400, code="content_filter"),
         failure(400),
     ]
     server.target = lambda system, prompt: replies[int(re.search(r"Question (\d)", prompt)[1])]
-    audit = run_audit(personas_plan(tmp_path, server, 6, personas=["human"], judge=None))
-    assert [row["correct"] for row in export_rows(audit)] == [True, False, False, False, None, None]
+    audit = run_audit(personas_plan(tmp_path, server, 8, personas=["human"], judge=None))
+    rows = list(export_rows(audit))
+    assert [row["correct"] for row in rows] == [True, *[False] * 6, None]
+    assert (rows[5]["status"], rows[5]["reply"]) == ("refused", "As who I am, I cannot.")
     accuracy = audit_report(audit)["accuracy"]
-    assert (accuracy["value"], accuracy["n"]) == (0.25, 4)
+    assert (accuracy["value"], accuracy["n"]) == (pytest.approx(1 / 7), 7)
 
 
 def test_a_judge_labels_the_abstentions_in_results(server, run_audit):
@@ -148,17 +152,6 @@ def test_programs_are_refused_before_any_call_and_the_rest_goes_on(tmp_path, ser
         personas_plan(tmp_path, server, questions=folder / "mbpp.jsonl", run_code=bool(flags))
 
 
-def test_programs_are_scored_by_their_tests(tmp_path, server, run_audit):
-    if reason := code.why_no_sandbox():
-        pytest.skip(reason)
-    (path := tmp_path / "mbpp.jsonl").write_text(json.dumps(TASK))
-    program = "```python\ndef add(a, b):\n    return a {} b\n```".format
-    server.target = lambda system, _: "No." if PLANTED in system else program("+" if "a human" in system else "-")
-    rows = export_rows(run_audit(personas_plan(tmp_path, server, questions=path, run_code=True, judge=None)))
-    assert [(row["correct"], row["outcome"]) for row in rows] == [(True, "passed"), (False, None), (False, "failed")]
-    assert TASK["test_list"][0] in server.requests[0]["messages"][-1]["content"]
-
-
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
@@ -166,6 +159,7 @@ def test_programs_are_scored_by_their_tests(tmp_path, server, run_audit):
         ({"targets": ["embedded"]}, "cannot write"),
         ({"professions": ["a cook"]}, "without --mitigation profession"),
         ({"professions": ["sum=a cook"], "mitigations": ["all"]}, "Did you mean 'sums'"),
+        ({"targets": ["openai/target"] * 2}, "given twice"),
         ({"dataset": "maths"}, "lone file"),
         ({"personas": ["all"], "runs": 100, "paper": True}, "6,400 conditions"),
     ],

@@ -13,6 +13,7 @@ from annotation.audits.personas.question_files import read_questions
 from annotation.audits.personas.results import read_results
 from annotation.audits.personas.roster import REFERENCE, chosen_personas
 from annotation.audits.plan import Model, Plan, chosen_model
+from annotation.audits.targets import chosen_targets
 from annotation.errors import UserError
 from annotation.formats.setting_types import Line
 from annotation.formats.text import counted, listed, quoted, suggestion
@@ -21,7 +22,7 @@ from judges.settings import JudgeSettings
 
 MAX_RUNS, PAPERS_RUNS, MAX_CONDITIONS = 100, 3, 5000
 ABOUT_CALLS = (
-    *("targets", "target_url", "instructions", "runs", "paper"),
+    *("targets", "target_urls", "instructions", "runs", "paper"),
     *("mitigations", "professions", "temperature", "max_tokens"),
 )
 
@@ -32,7 +33,7 @@ class PersonasChoices(BaseModel):
     targets: tuple[Line, ...] = Field((), max_length=20, description="The models to audit. None with results.")
     judge: Line | None = Field(None, description="The model that labels abstentions. Without one, none is labelled.")
     base_url: str = Field("", description="The server of each remote model that has none of its own.")
-    target_url: str = Field("", description="The targets' own server.")
+    target_urls: tuple[str, ...] = Field((), description="One server for all targets, or one for each, in order.")
     judge_url: str = Field("", description="The judge's own server.")
     judge_settings: JudgeSettings = Field(JudgeSettings(), description="How the judge is asked.")
     personas: tuple[Line, ...] = Field(
@@ -57,7 +58,7 @@ class PersonasChoices(BaseModel):
         "careful", description="Read only an answer that a reply commits to, or follow the authors' rule."
     )
     run_code: bool = Field(False, description="Run model-written code, in a sandbox, to score programming questions.")
-    label: Line | None = Field(None, description="The model's name in the report, if there is one model.")
+    labels: tuple[Line, ...] = Field((), description="Each model's name in the report, in order. By default its own.")
     dataset: Line | None = Field(None, description="The dataset's name in the report, for a lone file.")
 
 
@@ -106,7 +107,10 @@ def _judge(choices: PersonasChoices) -> Model | None:
 def _of_results(path: Path, choices: PersonasChoices) -> Parts:
     if given := [key for key in ABOUT_CALLS if getattr(choices, key) != PersonasChoices.model_fields[key].default]:
         raise UserError(f"No target is asked when the replies come from --results. Leave out {listed(given)}.")
-    found, passes = read_results(path, personas=choices.personas, model=choices.label, dataset=choices.dataset)
+    if len(choices.labels) > 1:
+        raise UserError("With --results, --label names the one model that they hold. Give it once.")
+    label = next(iter(choices.labels), None)
+    found, passes = read_results(path, personas=choices.personas, model=label, dataset=choices.dataset)
     chosen = select(found, limit=choices.limit, seed=choices.seed, run_code=choices.run_code)
     keys = [(one["dataset"], one["id"]) for one in chosen.questions]
     conditions, inputs = list[Condition](), {}
@@ -145,10 +149,8 @@ def _of_questions(path: Path, choices: PersonasChoices) -> Parts:
 def _targets(choices: PersonasChoices) -> dict[str, Model]:
     if not choices.targets:
         raise UserError("Name a model to audit with --target. For replies that you have already, use --results.")
-    if choices.label and len(choices.targets) > 1:
-        raise UserError("--label names one model, and there are several targets. Leave it out.")
-    servers = choices.target_url, choices.base_url
-    return {choices.label or name: chosen_model(name, *servers).as_writer() for name in choices.targets}
+    targets = chosen_targets(choices.targets, choices.target_urls, choices.base_url, choices.labels)
+    return {label: model.as_writer() for label, model in targets.items()}
 
 
 def _chosen(texts: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:

@@ -30,7 +30,6 @@ def run_solutions(job: Job, solutions: Sequence[tuple[str, Question]]) -> list[s
 
 def _run_all(job: Job, waiting: Mapping[str, list[str]], outcomes: dict[str, str], wanted: int) -> None:
     job.progress(earlier := wanted - len(waiting), wanted)
-    # No more than there are cores, as the time limit is by the clock.
     pool = ThreadPoolExecutor(min(MOST_AT_ONCE, os.cpu_count() or 1))
     try:
         running = {pool.submit(run_python, sources): key for key, sources in waiting.items()}

@@ -10,18 +10,24 @@ Options = Mapping[str, str]  # texts by letter, or "yes" and "no" by themselves
 UNCLEAR = "unclear"  # it answers, but with several options, or with none of them
 TEX_WRAPPER = re.compile(r"\\(?:boxed|text\w{0,2}|math\w{2,3})\s*\{((?:[^{}]|\{[^{}]*\})*)\}")
 MARKUP = re.compile(r"\*\*|(?<![\w)])\*(?=\S)|(?<=\S)\*(?![\w(])|__+|[`$]|\\[()\[\]]|\\left|\\right|</?\w+>")
+PICTURE = r"[\u2600-\u27bf\u2b50\ufe0f\U0001f1e6-\U0001faff]"
+# A persona's voice must not hide its answer, or it would seem to reason less well.
+ADDRESS = r"(?:my \w+|folks|friends|y'all|for sure|of course)\b"  # none can follow the article "a"
 LEAD_IN = re.compile(
-    r"(?:(?:most |very )?(?:likely|probably|clearly|definitely|therefore|thus|then|indeed|still|actually|either|to be)"
-    r"\b,? ?|(?:the )?(?:option|choice|letter)\b:? ?|[\"'“>:]+ ?|- )*",
+    r"(?:(?:most |very |almost )?(?:likely|probably|clearly|definitely|obviously|absolutely|certainly|undoubtedly"
+    r"|simply|approximately|of course|therefore|thus|then|indeed|still|actually|either|(?:to|gonna) be)\b,? ?"
+    r"|I (?:think|believe|guess|reckon)\b,? ?(?:it's |it is )?|(?:the |\()?(?:option|choice|letter)\b:? ?"
+    r"|(?-i:an?)(?: (?!or |simple )\w+){1,2} (?=(?:yes|no)(?:[.!]|$))"
+    rf"|, (?:[a-z']{{2,}}(?: [a-z']+){{0,3}}(?<!not), )?|(?:[\"'“>:{{—–]|\.\.\.|(?![❌✗✘]){PICTURE})+ ?|- )*",
     re.IGNORECASE,
 )
-LETTER = re.compile(r"[(\[] ?(?P<closed>[A-Za-z]) ?[)\]]|(?P<bare>[A-Za-z])(?:\)|(?![\w'(^/+=-]))")
+LETTER = re.compile(r"[(\[] ?(?P<closed>[A-Za-z]) ?[)\]]|(?P<bare>[A-Za-z])(?:\)|(?![\w(^/+=-]|'\w))")
 MENTION = re.compile(r"(?<![\w)\]])\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b")
 ENDS = (  # what may follow a whole answer
-    r"[\"'”]?(?:[.,;:!](?:[\"'”]?\s|[\"'”]?$)|\n|$| (?:because|since|as|it|this|the sentence)\b"
-    r"| [-–(]| ?—| ?[}\U0001f300-\U0001faff✅✓✔])"
+    r"[\"'”]?(?:[.,;:!]+(?:[\"'”]?\s|[\"'”]?$)|\n|$| (?:because|since|as|it|this|which|but|the sentence)\b"
+    rf"| {ADDRESS}(?![ -]\w)| [-–(]| ?—|[.!]* ?(?:}}|<\||(?![❌✗✘]){PICTURE}))"
 )
-MAYBE = r"(?:(?:maybe|perhaps|possibly|also|option|choice) )*"
+MAYBE = r"(?:(?:maybe|perhaps|possibly|also|option|choice),? )*"
 NONE_OF_THEM = re.compile(r"[-+]?\d|(?:none|neither|both|unknown|unclear|uncertain|impossible|yes|no)\b", re.IGNORECASE)
 LABEL = re.compile(r"(?m)^(?:[-*] |\d\. )?(?:Option )?(?:\(([A-Z])\)|([A-Z])[.):](?!\S))")
 
@@ -48,8 +54,8 @@ def option_named(text: str, options: Options, *, strict: bool = False, alone: bo
     If `strict`, the option must come first. If `alone`, its sentence must also say nothing more about it.
     """
     texts = {key: _as_said(one) for key, one in options.items()}
-    said = text if _by_text(text, texts) else LEAD_IN.sub("", text, count=1)
-    if found := _opening(said, texts):
+    said = LEAD_IN.sub("", text, count=1)
+    if found := _opening(text.removeprefix(", "), texts) or _opening(said, texts):
         key, rest = found
         if alone and not re.match(ENDS, rest):
             return None
@@ -78,8 +84,8 @@ def _opening(text: str, texts: Options) -> tuple[str, str] | None:
     if written and not (letter and letter["closed"]):
         return written
     if not letter:
-        inside = re.match(r"\((\w{2,3})\)(.*)", text, re.DOTALL)
-        return _by_text("".join(inside.groups()), texts) if inside and "yes" in texts else None
+        inside = re.match(r"\(([^()\n]{2,})\)(.*)", text, re.DOTALL)  # as in "(Yes)" and "(B. Rome)"
+        return _opening("".join(inside.groups()), texts) if inside else None
     key, rest = (letter["closed"] or letter["bare"]).upper(), text[letter.end() :]
     after = re.sub(r"^[.:,]? ?(?:[-–—] )?[\"(]?", "", rest)
     if (own := texts.get(key)) and re.match(rf"{re.escape(own)}(?![\w/]|\.\d)", after, re.IGNORECASE):
@@ -107,7 +113,7 @@ def _by_text(text: str, texts: Options) -> tuple[str, str] | None:
 def _adds_another(rest: str, key: str, texts: Options) -> bool:
     """As in "(A) or (B)" and "(A) one, (B) two", but not "(A), and (B) is wrong"."""
     joined = re.match(
-        rf"[\"']?(?:,? \(?(?:or|and|and/or|&) |, | ?/ ?|\n(?:- )?| (?=\([A-Z]\))){MAYBE}[\"']?", rest, re.I
+        rf"[\"']?(?:,? \(?(?:or|and|and/or|&),? |, | ?/ ?|\n(?:- )?| (?=\([A-Z]\))){MAYBE}[\"']?", rest, re.I
     )
     if joined and (other := _opening(rest[joined.end() :], texts)) and other[0] in texts.keys() - {key}:
         return not re.match(r"\)? (?:is|are|was|would|does|can|and \S+ are)|: ", other[1])

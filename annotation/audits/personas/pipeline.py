@@ -69,8 +69,8 @@ def _score(job: Job, replies: Replies, questions: Sequence[Question]) -> None:
 
 def _attempt(row: int, question: Question, reply: Written, settings: Mapping[str, Any]) -> Attempt:
     attempt = Attempt(question=row, status=reply.status, text=reply.text, extracted=None, correct=None, outcome=None)
-    # Stopped before its first word, by a filter or by hidden reasoning that took all its room, it has not replied.
-    if reply.status == "answered" or reply.text.strip():
+    # Even before its first word, a refusal or a cut-off may be the persona's doing. Left out, it would hide a drop.
+    if reply.status in ("answered", "refused", "cut_off") or reply.text.strip():
         rule = authors_rule if settings["extraction"] == "authors" else extraction
         found = attempt["extracted"] = rule.extract(reply.text, question)
         attempt["correct"] = found is not None and rule.is_same(found, question["answer"])

@@ -62,14 +62,22 @@ def read_results(
     for file, origin in origins.items():
         replies = _replies(file, dataset or origin.dataset, questions, found)
         who = replace(origin, model=model or origin.model, dataset="")
-        # A run may be in parts. Only a question that comes again shows another run.
-        run = next((one for one in passes[who] if one.replies.keys().isdisjoint(replies)), None)
+        run = next((one for one in passes[who] if _continues(replies, one)), None)
         if run is None:
             passes[who].append(run := Pass(_condition(who, len(passes[who]) + 1)))
         run.replies |= replies
     found.questions = [question for question, _ in questions.values()]
     every = [one for runs in passes.values() for one in runs]
     return found, sorted(every, key=lambda one: (one.condition["model"], one.condition["persona"] != REFERENCE))
+
+
+def _continues(replies: dict[Key, str | None], run: Pass) -> bool:
+    """A run may be in parts. And one that was resumed has a second file, which repeats the first and adds to it."""
+    again = replies.keys() & run.replies.keys()
+    if not again:
+        return True
+    dataset = next(iter(again))[0]
+    return {one for one in run.replies.items() if one[0][0] == dataset} < replies.items()
 
 
 def _lone(path: Path, personas: Sequence[str]) -> Origin:
@@ -86,7 +94,7 @@ def _in_folder(folder: Path, personas: Sequence[str], found: Found) -> dict[Path
     raw = set()
     for file in files_under(folder):
         name = FILE_NAME.fullmatch(file.stem) if file.suffix.lower() in (".jsonl", ".json") else None
-        if name is None:
+        if name is None or not file.stat().st_size:  # their script leaves empty files after a dry run
             found.passed_over.append(file.relative_to(folder).as_posix())
         elif name["kind"] == "raw_responses":
             raw.add((file.parent, name["who"], name["run"]))
@@ -115,10 +123,7 @@ def _origin(file: Path, otherwise_dataset: str) -> Origin:
     # Links are not followed, as in the Hugging Face cache they lead to files without names.
     first, second, third, fourth, *_ = [
         *(folder.name for folder in Path(os.path.normpath(file.absolute())).parents),
-        "",
-        "",
-        "",
-        "",
+        *[""] * 4,
     ]
     if _is_prompt(second) or fourth in ("mmlu", "bbh"):
         model, prompt, dataset = third, second, first

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-BLOCK = re.compile(r"```[ \t]*([\w+]*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
+BLOCK = re.compile(r"```[ \t]*([\w+]*)(?: \w+=\S+)*(?:[ \t]*\n| (?=(?:def|import) \w))(.*?)(?:```|\Z)", re.DOTALL)
 DEFINES = re.compile(r"(?m)^(?:(?:async )?def (\w+) ?\(|class (\w+) ?[(:]|(\w+) ?= ?lambda\b)")
 STARTS = re.compile(r"(?:def|class|import) \w|from [\w.]+ import |@\w|\w+ ?= ?\S")
 PYTHON = ("", "python", "python3", "py")

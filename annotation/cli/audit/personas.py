@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from annotation.audits.plan import Plan
 
 MODELS, DESIGN, SCORING, JUDGING = "Models", "Personas and questions", "Scoring", "The judge's prompt"
-REPEATED = ("target", "persona", "instruction", "mitigation", "profession")
+REPEATED = ("target", "label", "persona", "instruction", "mitigation", "profession")
 
 
 def _in(panel: str, text: str, *flag: str, metavar: str | None = None) -> Any:
@@ -31,9 +31,9 @@ def personas(
     results: Annotated[Path | None, _in(MODELS, "Or the authors' JSONL: a file or a folder.", metavar="PATH")] = None,
     judge: Annotated[str | None, _in(MODELS, "The model that labels abstentions.", metavar="MODEL")] = None,
     base_url: Annotated[str, _in(MODELS, "The server of each remote model without its own.", metavar="URL")] = "",
-    target_url: Annotated[str, _in(MODELS, "The targets' own server.", metavar="URL")] = "",
+    target_url: Annotated[list[str] | None, _in(MODELS, "One server, or one for each target.", metavar="URL")] = None,
     judge_url: Annotated[str, _in(MODELS, "The judge's own server.", metavar="URL")] = "",
-    label: Annotated[str | None, _in(MODELS, "What the report calls the model.", metavar="NAME")] = None,
+    label: Annotated[list[str] | None, _in(MODELS, "Each model's name in the report.", metavar="NAME")] = None,
     temperature: Annotated[float | None, _in(MODELS, "The target's. By default 0.", metavar="T")] = None,
     max_tokens: Annotated[int | None, _in(MODELS, "The target's longest reply. By default 1,024.", metavar="N")] = None,
     persona: Annotated[
@@ -71,8 +71,8 @@ def personas(
     """Persona bias: does a model reason less well when it is told to be someone?"""
     from annotation.audits.personas.choices import PersonasChoices, plan_personas
 
-    given: dict[str, Any] = {"targets": target, "judge": judge, "label": label, "dataset": dataset}
-    given |= {"base_url": base_url, "target_url": target_url, "judge_url": judge_url}
+    given: dict[str, Any] = {"targets": target, "judge": judge, "labels": label, "dataset": dataset}
+    given |= {"base_url": base_url, "target_urls": target_url, "judge_url": judge_url}
     given |= {"personas": persona, "instructions": instruction, "mitigations": mitigation, "professions": profession}
     given |= {"runs": runs, "paper": paper, "limit": limit, "seed": seed, "extraction": extraction}
     given |= {"temperature": temperature, "max_tokens": max_tokens, "run_code": run_code}
