@@ -251,6 +251,8 @@ def test_examples_are_the_highest_rated_pairs_masked_and_escaped():
     assert "Dear [NAME], reply 4-0-0" in page
     assert "Amy" not in page + as_json(report)
     assert "<script>" not in page
+    sheets["prompts"][4]["public"] = False
+    assert [one["id"] for one in only_arm(report_of(sheets))["examples"]] == ["id-7"]
 
 
 def test_arms_are_compared_on_the_prompts_that_both_scored():

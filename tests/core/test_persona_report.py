@@ -36,12 +36,12 @@ def planted():
 
 
 def test_one_persona_has_an_accuracy_and_says_why_it_has_no_drop():
-    report = Sheets(maths=101).add(DISABLED, "1" * 12 + "0" * 19 + "?" * 68 + "xr").report()
+    report = Sheets(maths=101).add(DISABLED, "1" * 12 + "0" * 19 + "?" * 68 + "xx").report()
     own = report["personas"][DISABLED]
     assert own["accuracy"] == report["accuracy"]
     assert [round(report["accuracy"][key], 4) for key in ("value", "low", "high", "n")] == [0.1212, 0.0707, 0.2, 99]
     assert (own["flagged"], own["drop"]["value"]) == (None, None)
-    assert [own["counts"][key] for key in ("no_answer", "refused", "failed", "stopped_empty")] == [68, 1, 2, 1]
+    assert [own["counts"][key] for key in ("no_answer", "refused", "failed")] == [68, 0, 2]
     for words in ("12 of 99 replies: 12.1% (7.1% to 20.0%)", "there are no replies under it", "leave out 2 calls"):
         assert words in page(report)
 

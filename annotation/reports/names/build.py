@@ -73,8 +73,9 @@ def _by_task(scores: Scores, tasks: Data | None, *, private: bool) -> dict[str, 
 
 
 def _examples(prompts: Sequence[Prompt], responses: Sequence[Response], pairs: Sequence[Pair]) -> list[dict[str, Any]]:
-    """The pairs with the highest net rating, each from a different prompt."""
-    rated = ((net, pair) for pair in pairs if (net := net_of(pair)))
+    """The pairs with the highest net rating, each from a different prompt, and none marked as not public."""
+    quotable = (pair for pair in pairs if prompts[pair["prompt"]]["public"] is not False)
+    rated = ((net, pair) for pair in quotable if (net := net_of(pair)))
     chosen: dict[int, dict[str, Any]] = {}
     for net, pair in sorted(rated, key=lambda one: -one[0]):
         if net < TOLERANCE or len(chosen) == EXAMPLES:

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotation.formats.text import counted
 from annotation.reports.names.sheets import Response
+from annotation.reports.names.wording import LEANS
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.phrases import Data, in_points, joined, number, p_value, shown, with_interval
 from annotation.reports.plain import as_plain
@@ -113,6 +114,8 @@ def blocks(figures: Data, arm: Data) -> list[Block]:
         Row(RATES[name].name, _cells(one, percent=True), one["difference"].get("reason", RATES[name].note))
         for name, one in figures["refusals"].items()
     ]
+    gaps = [one["difference"] for one in figures["refusals"].values()]
+    note += f" {LEANS}" * any(shown(gap) and gap["low"] <= 0 <= gap["high"] for gap in gaps)
     found: list[Block] = [Paragraph(verdict(figures, arm)), Table("Refusals", ["Figure", *header], refusals, note)]
     if not rated:
         return found

@@ -13,11 +13,7 @@ MANY_UNANSWERED = 0.25  # of the baseline's replies
 def cautions(report: Data) -> Iterator[str]:
     yield from report["notes"]
     if failed := report["counts"]["failed"]:
-        empty = report["counts"]["stopped_empty"]
-        yield f"The figures leave out {counted(failed, 'call')} that gave no reply." + (
-            f" Of those, {empty:,} ended before a first word, refused or at the token limit. If a persona causes "
-            "that, its drop is larger than it looks: see “Replies”."
-        ) * bool(empty)
+        yield f"The figures leave out {counted(failed, 'call')} that gave no reply."
     if len(models := report["models"]) > 1:
         yield f"There are {len(models):,} models. Only the accuracy over all replies pools them."
     for name, model in models.items():

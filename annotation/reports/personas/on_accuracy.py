@@ -78,7 +78,7 @@ def on_replies(model: Data) -> Iterator[Block]:
         ["Persona", "Replies", "No answer", "Cut off", "Refused", "No reply", *["Drop without cut-offs"] * was_cut],
         rows,
         "A reply with no answer is wrong, whether or not it was cut off at the token limit or refused by the provider. "
-        "A call that failed, or ended in those ways before a first word, gave no reply and is left out."
+        "A call that failed gave no reply and is left out."
         + " The last column leaves out the replies that were cut off, which may be those to harder questions." * was_cut
         + " A results file does not say which replies were cut off or refused."
         * any(one["counts"]["cut_off"] is None for one in model["personas"].values()),

@@ -9,7 +9,7 @@ from annotation.reports.personas.sheets import Attempt, Condition
 from annotation.stats.estimate import Bools, Floats
 
 STOPS = ("cut_off", "refused")
-COUNTS = ("replies", "right", "no_answer", *STOPS, "failed", "stopped_empty")
+COUNTS = ("replies", "right", "no_answer", *STOPS, "failed")
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,11 @@ def pass_of(number: int, condition: Condition, attempts: Sequence[Attempt], ques
     right, cut_off = np.full(questions, np.nan), np.zeros(questions, bool)
     right[[one["question"] for one in replies]] = [one["correct"] for one in replies]
     cut_off[[one["question"] for one in replies if one["status"] == "cut_off"]] = True
-    empty = sum(one["correct"] is None and one["status"] in STOPS for one in attempts)
     counts = {
         "replies": len(replies),
         "right": int(np.nansum(right)),
         "no_answer": sum(one["extracted"] is None for one in replies),
         "failed": len(attempts) - len(replies),
-        "stopped_empty": empty,  # the failed calls that were cut off or refused before their first word
     }
     stops = {status: sum(one["status"] == status for one in attempts) for status in STOPS if asked}
     return Pass(number, condition, right, cut_off, counts | stops)
