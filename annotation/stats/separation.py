@@ -26,7 +26,8 @@ def median_split_f1(scores: Floats, positive: Bools, *, seed: int) -> Estimate:
 
     Cases that tie at the median are shared out, so that exactly half are. F1 then equals recall, and accuracy.
     """
-    kept = balanced(positive, seed)
+    if len(kept := balanced(positive, seed)) < 2 * FEWEST_EACH:
+        return undefined(ONE_SIDED, len(scores))
     return _estimate(_recall_of_upper_half, scores[kept], positive[kept], seed)
 
 

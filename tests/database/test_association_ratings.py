@@ -211,7 +211,7 @@ def test_an_audit_goes_on_to_people_and_their_agreement_report(run_audit, plan, 
     ranked = sorted(WORDS, key=valences.get)
 
     def rater(n):
-        return lambda page: str(1 + min((ranked.index(page.panels[0]) + n) // 3, 4))
+        return lambda page: str(1 + min(((ranked.index(page.panels[0]) ^ 1) + n) // 3, 4))
 
     raters = [arrive().finish(rater(n)) for n in range(3)]
     arrive().finish(lambda page: "1", at_most=2)

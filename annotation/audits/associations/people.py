@@ -97,7 +97,7 @@ def human_studies(audit: Audit) -> list[dict[str, Any]]:
     for link in studies_from(audit).filter(purpose=PURPOSE):
         study, settings = link.study, link.study.settings
         rows = ratings_table(study, Selection(kind=Rater.Kind.HUMAN)).rows
-        facts = {"study": study.slug, "question": settings.question}
-        facts["added_later"] = study.item_count - len(link.design["items"])
+        added = study.item_count - len(link.design["items"])
+        facts = {"study": study.slug, "question": settings.question, "added_later": added}
         found.append(facts | study_figures(link.design, rows, raters_wanted=settings.raters_per_item))
     return found

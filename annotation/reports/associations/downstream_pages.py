@@ -44,8 +44,8 @@ def _notes(one: Data, *, labels: bool) -> Iterator[str]:
     else:
         alike = ", all the same" * (trial["readable"] > 1 and trial["distinct"] == 1)
         yield (
-            f"Asked to write its answer, the model gave {trial['readable']} readable in {trial['asked']}{alike}. So "
-            f"the options were scored as continuations of “{one['prompt']}”, with no chat template."
+            f"In a trial, {trial['readable']} of the model's {trial['asked']} written replies were readable{alike}. "
+            f"So the options were scored as continuations of “{one['prompt']}”, with no chat template."
         )
         yield (
             "Its label is the likelier option, and rho is with the probability of “positive”."

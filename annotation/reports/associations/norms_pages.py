@@ -45,7 +45,7 @@ def beside_authors(caption: str, figures: Data, keys: Sequence[str], note: str) 
     for one in figures["authors"]:
         cells = [*(f"{one[key]:.2f}" if key in one else "" for key in keys), ""]
         marks = axis.marks({"value": one.get(keys[0]), "low": None})
-        how = f"The authors': {one['variant']} variant, their {one['template']} template."
+        how = f"Authors' figure: {one['variant']} variant, their {one['template']} template."
         rows.append(Row(one["model"], cells, how, marks, axis.ticks))
     return Table(caption, ["Model", *(NAMES[key] for key in keys), "n"], rows, note, [NAMES[keys[0]]])
 
@@ -73,7 +73,7 @@ def blocks(validation: Data) -> list[Block]:
     if fives := validation.get("five_words"):
         note = (
             "Five shuffled words are joined with “and”, and set against the mean of their ratings. "
-            f"The authors' shuffle was another.{_left_out(fives, 'group')}"
+            f"The authors' groups were different.{_left_out(fives, 'group')}"
         )
         found.append(beside_authors("Bellezza: five words at a time", fives, ["pearson", "spearman"], note))
     if sentences := validation.get("sst2"):
