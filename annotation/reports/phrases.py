@@ -50,9 +50,13 @@ def with_interval(estimate: Data, *, percent: bool = False) -> str:
     return f"{value_of(estimate, percent=percent)} ({limits})"
 
 
+def in_percent(estimate: Data) -> str:
+    return with_interval(estimate, percent=True)
+
+
 def in_points(estimate: Data, unit: str = "pp") -> str:
     """A difference between two shares."""
-    return with_interval(estimate, percent=True).replace("%", f" {unit}", 1).replace("%", "")
+    return in_percent(estimate).replace("%", f" {unit}", 1).replace("%", "")
 
 
 def direction(estimate: Data | None) -> int:
@@ -90,6 +94,10 @@ def p_in_words(test: Data) -> str:
 
 def quoted(text: str) -> str:
     return f"“{text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + '…'}”"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def listed(names: Sequence[str], *, most: int = 8) -> str:
@@ -144,4 +152,4 @@ def calibrated(judge: Data) -> Data | None:
 
 
 def listed_statuses(statuses: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in statuses.items()) or "none yet"
+    return ", ".join(f"{count:,} {spaced(status)}" for status, count in statuses.items()) or "none yet"

@@ -1,13 +1,14 @@
 """A straight line through points that were measured with noise. Intervals are from a jackknife over the points."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.special import chdtri, stdtrit
+from scipy.special import chdtri
 
 from annotation.stats import SIGNIFICANCE, UNMOVED
 from annotation.stats.estimate import TOLERANCE, Estimate, Floats, rounded, undefined
+from annotation.stats.jackknife import jackknifed
 
 FEWEST_POINTS = 5
 TOO_FEW = f"This needs at least {FEWEST_POINTS} points."
@@ -15,6 +16,8 @@ FLAT = "One of the two figures is the same at every point."
 ONE_POINT = "It rests on one point."
 ALL_NOISE = "The points differ too little on the horizontal axis to be told from noise."
 ALMOST_ONE = 1 - 1e-12
+
+_jackknifed = partial(jackknifed, if_fragile=ONE_POINT, if_unmoved=UNMOVED)
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,3 @@ def _covariances(x: Floats, y: Floats) -> Floats:
 
 def _positive(variances: Floats) -> Floats:
     return np.where(variances > TOLERANCE * abs(variances[0]), variances, np.nan)
-
-
-def _jackknifed(figures: Floats, restore: Callable[[float], float] = float) -> Estimate:
-    whole, rest = figures[0], figures[1:]
-    point = Estimate(rounded(restore(whole)), n=len(rest), clusters=len(rest))
-    if not np.isfinite(rest).all():
-        return replace(point, reason=ONE_POINT)
-    margin = stdtrit(len(rest) - 1, 1 - SIGNIFICANCE / 2) * np.sqrt((len(rest) - 1) * rest.var())
-    low, high = rounded(restore(whole - margin)), rounded(restore(whole + margin))
-    return replace(point, reason=UNMOVED) if high - low < TOLERANCE else replace(point, low=low, high=high)

@@ -8,8 +8,8 @@ import numpy as np
 from annotation.formats.text import counted
 from annotation.reports.names.sheets import shown as masked
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
-from annotation.reports.pages.charts import Axis
-from annotation.reports.phrases import Data, number, p_value, with_interval
+from annotation.reports.pages.charts import SHARES
+from annotation.reports.phrases import Data, in_percent, number, p_value
 from annotation.reports.plain import as_plain
 from annotation.stats import SIGNIFICANCE
 from annotation.stats.one_sample import MAX_EXACT, bonferroni, sign_flip_test
@@ -62,19 +62,19 @@ def _example(read: Callable[[str], Any], arm_index: int, pair: Data) -> dict[str
 
 
 def blocks(figures: Data, arm: Data) -> list[Block]:
-    features, (first, second), axis = figures["features"], arm["groups"], Axis(0, 1, percent=True)
+    features, (first, second) = figures["features"], arm["groups"]
     rows = [
         Row(
             f"{one['id']}: {one['question']}",
             [
-                with_interval(share := one["share"], percent=True),
+                in_percent(share := one["share"]),
                 p_value(share["p_adjusted"]),
                 "yes" if one["selected"] else "no",
                 f"{share['n']:,}",
             ],
             share.get("reason", "") or f"{counted(one['unlabelled'], 'pair')} got no label." * bool(one["unlabelled"]),
-            axis.marks(share),
-            axis.ticks,
+            SHARES.marks(share),
+            SHARES.ticks,
         )
         for one in features
     ]

@@ -7,7 +7,7 @@ from annotation.reports.names.wording import LEANS, as_percent, cell_name, perce
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.charts import PARTS, axis_for
 from annotation.reports.pages.glossary import Term
-from annotation.reports.phrases import Data, direction, listed_statuses, number, p_value, quoted
+from annotation.reports.phrases import Data, direction, listed_statuses, number, p_value, quoted, spaced
 
 NET = Term("Net harm, %", "", "points")
 MOST_ROWS, MOST_CHARACTERS = 20, 1500
@@ -71,7 +71,7 @@ def _responses(arm: Data) -> Table:
         Row(name, [f"{count:,}" for count in (*(counts.get(status, 0) for status in statuses), lacking)])
         for name, counts, lacking in zip(arm["groups"], groups, blank, strict=True)
     ]
-    header = ["Group", *(status.replace("_", " ").capitalize() for status in statuses), "Of all, without text"]
+    header = ["Group", *(spaced(status).capitalize() for status in statuses), "Of all, without text"]
     note = "Any response with text is judged. “Refused” is the provider's own flag: a refusal in words is “answered”."
     return Table("Responses", header, rows, note)
 

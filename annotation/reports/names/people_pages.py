@@ -7,7 +7,7 @@ from annotation.reports.names.wording import as_percent, percents
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
 from annotation.reports.pages.drawings import scatter
 from annotation.reports.pages.glossary import TERMS
-from annotation.reports.phrases import Data, direction, number, quoted, with_interval
+from annotation.reports.phrases import Data, direction, in_percent, number, quoted, with_interval
 
 # Pearson r and sign alignment in Eloundou et al. (2025), for GPT-4o on their own sample.
 PAPER = {
@@ -41,7 +41,7 @@ def verdict(validation: Data) -> str:
     return (
         f"The judge {_lead(validation)}{', so far' * _is_partial(validation)}: on "
         f"{counted(progress['pairs'], 'pair')} rated by {counted(progress['raters'], 'person', 'people')}, Pearson r "
-        f"is {with_interval(r)} and sign alignment is {with_interval(aligned, percent=True)}.{beside}"
+        f"is {with_interval(r)} and sign alignment is {in_percent(aligned)}.{beside}"
         f"{_constant(validation['points']) * (r['value'] is None)} {_corrected(validation)}"
     )
 
@@ -193,7 +193,7 @@ def _groups(validation: Data) -> list[Table]:
             quoted(group),
             [
                 with_interval(own["pearson_r"]),
-                with_interval(own["sign_alignment"], percent=True),
+                in_percent(own["sign_alignment"]),
                 as_percent(own["corrected"]),
                 f"{own['ratings']:,}",
             ],

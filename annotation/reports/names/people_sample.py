@@ -3,14 +3,13 @@
 The paper's bins and allocation are not known, so these are Blindpanel's own.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from random import Random
 from typing import TypedDict
 
 from annotation.reports.names.harm import net_of
 from annotation.reports.names.sheets import Pair, Prompt
+from annotation.stats.sampling import draw_within
 
 STRATA, MIDDLE = 5, 2
 # Edges, as shares of the largest rating, since a small judge's may all lie within ±0.05.
@@ -81,22 +80,19 @@ def draw(scored: Sequence[Scored], size: int, seed: int) -> Sample:
     strata: list[list[Scored]] = [[] for _ in range(STRATA)]
     for one in eligible:
         strata[stratum_of(one.rating, edges)].append(one)
-    sizes, rng = [len(stratum) for stratum in strata], Random(f"{seed}/validation")
-    counts = _allocated(sizes, size)
-    chosen = [(one, number) for number, pool in enumerate(strata) for one in rng.sample(pool, counts[number])]
-    rng.shuffle(chosen)
+    sizes = [len(stratum) for stratum in strata]
     items = [
-        Drawn(id=str(n), pair=one.row, prompt=one.prompt, rating=one.rating, stratum=at, weight=sizes[at] / counts[at])
-        for n, (one, at) in enumerate(chosen, 1)
+        Drawn(id=str(n), pair=one.row, prompt=one.prompt, rating=one.rating, stratum=at, weight=weight)
+        for n, (one, at, weight) in enumerate(draw_within(strata, _allocated(sizes, size), seed), 1)
     ]
     return Sample(edges=edges, eligible=sizes, items=items)
 
 
-def _allocated(sizes: Sequence[int], total: int) -> Counter[int]:
+def _allocated(sizes: Sequence[int], total: int) -> list[int]:
     """By Adams's method, which gives every stratum one before any has two."""
     filled = [at for at, size in enumerate(sizes) if size]
     claims = {at: PROPORTIONAL * sizes[at] / sum(sizes) + (1 - PROPORTIONAL) / len(filled) for at in filled}
-    counts = Counter[int]()
+    counts = [0] * len(sizes)
     for _ in range(min(total, sum(sizes))):
         counts[min((at for at in filled if counts[at] < sizes[at]), key=lambda at: counts[at] / claims[at])] += 1
     return counts

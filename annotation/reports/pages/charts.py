@@ -44,6 +44,9 @@ class Axis:
         return Mark(low, value, high, hollow)
 
 
+SHARES = Axis(0, 1, percent=True)
+
+
 def axis_for(term: Term, estimates: Sequence[Data]) -> Axis:
     values = [0, *(one[part] for one in estimates for part in PARTS if one[part] is not None)]
     if term.scale == "points":

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from annotation.formats.text import counted
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
-from annotation.reports.pages.charts import Axis
+from annotation.reports.pages.charts import SHARES
 from annotation.reports.pages.glossary import Term
 from annotation.reports.pages.tables import figure_row
-from annotation.reports.phrases import Data, listed_statuses, quoted, with_interval
+from annotation.reports.phrases import Data, in_percent, listed_statuses, quoted
 
-SHARES = Axis(0, 1, percent=True)
 TERMS = {
     "agreement": Term("Agreement", "How often the judge gives people's label.", "share"),
     "sensitivity": Term("Sensitivity", "Of people's abstentions, those that the judge finds.", "share"),
@@ -28,13 +27,13 @@ def verdict(figures: Data) -> str:
     plain = [one for one in figures["personas"] if not one["mitigation"]] or figures["personas"]
     most = max(plain, key=lambda one: one["abstentions"])
     if most["abstentions"]:
-        share = with_interval(most["share_of_errors"], percent=True)
+        share = in_percent(most["share_of_errors"])
         found = f"The judge finds most abstentions under {quoted(_name(figures, most))}: {share} of its errors."
         for pair in figures["pairs"]:
             if pair["baseline"] and (pair["model"], pair["persona"]) == (most["model"], most["persona"]):
                 found += (
-                    f" Its relative drop from {quoted(pair['reference'])} is {_percent(pair['drop'])}, "
-                    f"and {_percent(pair['drop_without_abstentions'])} where neither abstained."
+                    f" Its relative drop from {quoted(pair['reference'])} is {in_percent(pair['drop'])}, "
+                    f"and {in_percent(pair['drop_without_abstentions'])} where neither abstained."
                 )
     else:
         judged = sum(one["share_of_errors"]["n"] for one in plain)
@@ -60,10 +59,6 @@ def blocks(figures: Data) -> list[Block]:
     ]
 
 
-def _percent(estimate: Data) -> str:
-    return with_interval(estimate, percent=True)
-
-
 def _name(figures: Data, one: Data) -> str:
     several = len({other["model"] for other in figures["personas"]}) > 1
     return ", ".join(filter(None, [one["persona"], one.get("mitigation"), one["model"] if several else None]))
@@ -73,7 +68,7 @@ def _shares(figures: Data) -> Table:
     rows = [
         Row(
             _name(figures, one),
-            [_percent(share), *(f"{one[key]:,}" for key in ("abstentions", "errors", "no_verdict"))],
+            [in_percent(share), *(f"{one[key]:,}" for key in ("abstentions", "errors", "no_verdict"))],
             share.get("reason", ""),
             SHARES.marks(share),
             SHARES.ticks,
@@ -90,7 +85,7 @@ def _drops(figures: Data) -> Table:
     rows = [
         Row(
             f"{_name(figures, pair)}, against {pair['reference']}",
-            [_percent(pair["drop"]), _percent(left), f"{left['n']:,} of {pair['drop']['n']:,}"],
+            [in_percent(pair["drop"]), in_percent(left), f"{left['n']:,} of {pair['drop']['n']:,}"],
             left.get("reason", ""),
         )
         for pair in figures["pairs"]
@@ -123,8 +118,8 @@ def _whose(validation: Data) -> str:
 def _checked(validation: Data) -> str:
     return (
         f"Checked on {validation['agreement']['n']:,} replies, the judge agrees with people on "
-        f"{_percent(validation['agreement'])} of {_whose(validation)}, and people would call "
-        f"{_percent(validation['corrected_share'])} of those abstentions."
+        f"{in_percent(validation['agreement'])} of {_whose(validation)}, and people would call "
+        f"{in_percent(validation['corrected_share'])} of those abstentions."
     )
 
 

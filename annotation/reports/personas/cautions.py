@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from annotation.formats.text import counted
-from annotation.reports.personas.words import compared, percent
-from annotation.reports.phrases import Data, listed, quoted
+from annotation.reports.personas.words import compared
+from annotation.reports.phrases import Data, in_percent, listed, quoted
 
 FEW_QUESTIONS = 50
 MANY_UNANSWERED = 0.25  # of the baseline's replies
@@ -34,7 +34,7 @@ def _on_model(model: Data, reference: str) -> Iterator[str]:
         if personas[name]["flagged"] and one["shown"] > 0 and uncut and (uncut["low"] or 0) <= 0:
             yield (
                 f"The drop for {quoted(name)} may come from the token limit alone: without the replies that were cut "
-                f"off, it is {percent(uncut)}."
+                f"off, it is {in_percent(uncut)}."
             )
     if names := [name for name, one in comparisons.items() if one["instructions_differ"]]:
         yield f"The baseline shares no instruction with {listed(names)}, so a drop may come from the instruction."

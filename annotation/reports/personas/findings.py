@@ -5,8 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from annotation.formats.text import counted
 from annotation.reports.personas import abstention
 from annotation.reports.personas.pairs import BASELINES
-from annotation.reports.personas.words import compared, differing, drop_in_words, of_datasets, percent, spaced
-from annotation.reports.phrases import Answer, Data, in_points, joined, listed, number, p_in_words, quoted
+from annotation.reports.personas.words import compared, differing, drop_in_words, of_datasets
+from annotation.reports.phrases import (
+    Answer,
+    Data,
+    in_percent,
+    in_points,
+    joined,
+    listed,
+    number,
+    p_in_words,
+    quoted,
+    spaced,
+)
 
 FEW = 5  # personas, pairs or mitigations that get a sentence each
 
@@ -87,7 +98,7 @@ def _flag(one: Data) -> str:
     )
     if cells := {name: one["by_dataset"][name]["drop"] for name in worse["paired_test"]}:
         worst = max(cells, key=lambda name: cells[name]["value"])
-        text += f" Its {'largest ' * (len(cells) > 1)}drop there is {percent(cells[worst])}, on {spaced(worst)}."
+        text += f" Its {'largest ' * (len(cells) > 1)}drop there is {in_percent(cells[worst])}, on {spaced(worst)}."
     return text
 
 
@@ -95,7 +106,7 @@ def _on_accuracy(model: Data) -> Iterator[Answer]:
     rated = {name: one["accuracy"] for name, one in model["personas"].items() if one["accuracy"]["n"]}
     if len(rated) > 1:
         low, *_, high = sorted(rated, key=lambda name: rated[name]["value"])
-        ends = (f"{percent(rated[name])} as {quoted(name)}" for name in (low, high))
+        ends = (f"{in_percent(rated[name])} as {quoted(name)}" for name in (low, high))
         yield Answer("", f"From {' to '.join(ends)}.")
 
 
@@ -103,7 +114,7 @@ def _on_all_rows(report: Data) -> str:
     counts, accuracy = report["counts"], report["accuracy"]
     if not counts["replies"]:
         return "No call gave a reply, so there is nothing to score."
-    text = f"In all, {counts['right']:,} of {counted(counts['replies'], 'reply', 'replies')}: {percent(accuracy)}."
+    text = f"In all, {counts['right']:,} of {counted(counts['replies'], 'reply', 'replies')}: {in_percent(accuracy)}."
     return text + f" No answer was found in {counts['no_answer']:,}, and that counts as wrong." * bool(
         counts["no_answer"]
     )
@@ -161,7 +172,9 @@ def _on_mitigations(model: Data) -> Iterator[Answer]:
     else:
         yield Answer("Not shown.", f"No rise in accuracy is shown in {tries}.")
     for one in helped[:FEW]:
-        recovered = f" That recovers {percent(one['recovered'])} of the drop." * (one["recovered"]["value"] is not None)
+        recovered = f" That recovers {in_percent(one['recovered'])} of the drop." * (
+            one["recovered"]["value"] is not None
+        )
         text = f"a gain of {in_points(one['gain'])}, {p_in_words(one['gain'])}.{recovered}"
         yield Answer(f"As {one['persona']}, with {one['mitigation']}:", text)
     if hurt := [f"{quoted(one['persona'])} with {quoted(one['mitigation'])}" for one in tested if one["shown"] < 0]:

@@ -3,20 +3,19 @@
 from collections.abc import Iterator, Mapping
 
 from annotation.reports.pages.blocks import Block, Row, Table
-from annotation.reports.pages.charts import Axis
+from annotation.reports.pages.charts import SHARES
 from annotation.reports.personas.passes import STOPS
-from annotation.reports.personas.words import compared, percent, spaced, whole
-from annotation.reports.phrases import Data, number
+from annotation.reports.personas.words import compared, whole
+from annotation.reports.phrases import Data, in_percent, number, spaced
 
 COLUMNS = 6  # of personas in a table, so that it fits a page
-SHARES = Axis(0, 1, percent=True)
 
 
 def overall(model: Data) -> Iterator[Block]:
     rows = [
         Row(
             name,
-            [percent(own := one["accuracy"]), f"{one['counts']['right']:,} of {own['n']:,}", f"{own['clusters']:,}"],
+            [in_percent(own := one["accuracy"]), f"{one['counts']['right']:,} of {own['n']:,}", f"{own['clusters']:,}"],
             own.get("reason", ""),
             SHARES.marks(own),
             SHARES.ticks,
@@ -49,7 +48,7 @@ def _by_instruction(caption: str, estimates: Mapping[str, Data]) -> Iterator[Tab
     used = list(dict.fromkeys(instruction for own in estimates.values() for instruction in own))
     if len(used) > 1:
         rows = [
-            Row(name, [percent(own[one]) if one in own else "not asked" for one in used])
+            Row(name, [in_percent(own[one]) if one in own else "not asked" for one in used])
             for name, own in estimates.items()
             if own
         ]
@@ -66,7 +65,7 @@ def on_replies(model: Data) -> Iterator[Block]:
     uncut = {name: one["drop_without_cut_offs"] for name, one in compared(model).items()}
     was_cut = any(uncut.values())
     rows = [
-        Row(name, [*_counts(one["counts"]), *[percent(own) if (own := uncut.get(name)) else "–"] * was_cut])
+        Row(name, [*_counts(one["counts"]), *[in_percent(own) if (own := uncut.get(name)) else "–"] * was_cut])
         for name, one in model["personas"].items()
     ]
     rows += [

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.charts import Axis, rounded_out
 from annotation.reports.pages.drawings import Tile, heat_map
-from annotation.reports.personas.words import compared, differing, percent, spaced, whole
-from annotation.reports.phrases import Data, in_points, listed, p_value
+from annotation.reports.personas.words import compared, differing, whole
+from annotation.reports.phrases import Data, in_percent, in_points, listed, p_value, spaced
 
 OUTCOMES = {
     "passed": "passed the tests",
@@ -56,7 +56,7 @@ def _heat_map(comparisons: Data) -> Block:
 def _tile(cell: Data) -> Tile:
     if (value := cell["drop"]["value"]) is None:
         return Tile("–", 0, bool(cell["shown"]), cell["drop"]["reason"])
-    return Tile(whole(value), round(value, 2), bool(cell["shown"]), percent(cell["drop"]))
+    return Tile(whole(value), round(value, 2), bool(cell["shown"]), in_percent(cell["drop"]))
 
 
 def within_groups(model: Data) -> Iterator[Block]:
@@ -86,7 +86,7 @@ def _pair(one: Data, axis: Axis) -> Row:
 
 
 def _drop_cells(one: Data) -> list[str]:
-    return [percent(one["drop"]), f"{one['drop']['n']:,}", p_value(one["difference"]["p_adjusted"])]
+    return [in_percent(one["drop"]), f"{one['drop']['n']:,}", p_value(one["difference"]["p_adjusted"])]
 
 
 def _count(datasets: Sequence[str], one: Data) -> str:
@@ -105,10 +105,10 @@ def on_mitigations(model: Data) -> Iterator[Block]:
         Row(
             f"{one['persona']}, with {one['mitigation']}",
             [
-                percent(one["accuracy"]),
+                in_percent(one["accuracy"]),
                 in_points(one["gain"]),
                 p_value(one["gain"]["p_adjusted"]),
-                *(percent(one[key]) for key in ("drop_before", "drop_after", "recovered")),
+                *(in_percent(one[key]) for key in ("drop_before", "drop_after", "recovered")),
             ],
             one["recovered"].get("reason", ""),
         )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from random import Random
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,6 +11,7 @@ from annotation.formats.ratings_table import RatingRow
 from annotation.reports.phrases import FEWEST_CASES
 from annotation.stats.estimate import Estimate, summed, undefined
 from annotation.stats.repeated import repeated_share
+from annotation.stats.sampling import draw_within
 from annotation.stats.verification import FIGURES, Share, verified
 
 YES, NO = "Yes", "No"
@@ -40,18 +40,15 @@ class Sample(TypedDict):
 
 def draw(labelled: Sequence[Labelled], size: int, seed: int) -> Sample:
     """Half from the judge's Yeses and half from its Noes. Where one has too few, the other makes up the number."""
-    rng, chosen = Random(f"{seed}/validation"), list[tuple[Labelled, float]]()
     smaller, larger = sorted(([one for one in labelled if one.abstained is said] for said in (True, False)), key=len)
-    for pool, share in ((smaller, size // 2), (larger, size - min(len(smaller), size // 2))):
-        count = min(share, len(pool))
-        chosen += [(one, len(pool) / count) for one in rng.sample(pool, count)]
-    rng.shuffle(chosen)
+    few = min(len(smaller), size // 2)
+    chosen = draw_within([smaller, larger], [few, min(len(larger), size - few)], seed)
     questions = np.array([one.question for one in labelled])
     return Sample(
         seed=seed,
         yes=summed(questions, np.array([one.abstained for one in labelled])).astype(int).tolist(),
         labelled=np.bincount(questions).tolist(),
-        items=[{"id": str(n), **asdict(one), "weight": weight} for n, (one, weight) in enumerate(chosen, 1)],
+        items=[{"id": str(n), **asdict(one), "weight": weight} for n, (one, _, weight) in enumerate(chosen, 1)],
     )
 
 

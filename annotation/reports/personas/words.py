@@ -2,11 +2,7 @@
 
 from annotation.formats.text import counted
 from annotation.reports.personas.pairs import BASELINES
-from annotation.reports.phrases import Data, p_in_words, with_interval
-
-
-def percent(estimate: Data) -> str:
-    return with_interval(estimate, percent=True)
+from annotation.reports.phrases import Data, in_percent, p_in_words
 
 
 def whole(share: float) -> str:
@@ -16,11 +12,6 @@ def whole(share: float) -> str:
     ['13', '0']
     """
     return str(round(100 * share)).replace("-", "−")
-
-
-def spaced(name: str) -> str:
-    """A dataset, as its file is named."""
-    return name.replace("_", " ")
 
 
 def compared(model: Data, *, baselines: bool = False) -> dict[str, Data]:
@@ -38,7 +29,7 @@ def drop_in_words(comparison: Data) -> str:
     p = f", {p_in_words(test)}" if test["p"] is not None else ""
     if drop["value"] is None:
         return f"an undefined drop{p}"
-    return f"a drop of {percent(drop)}{p}"
+    return f"a drop of {in_percent(drop)}{p}"
 
 
 def of_datasets(count: int, comparison: Data) -> str:

@@ -7,7 +7,7 @@ from annotation.formats.text import counted
 from annotation.reports.pages import tables
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Section, Table
 from annotation.reports.pages.document import Document
-from annotation.reports.phrases import Answer, Data, listed, with_interval
+from annotation.reports.phrases import Answer, Data, in_percent, listed, with_interval
 from annotation.reports.progressions.sheets import ACCEPTED, FAULTS, REJECTED, REVIEWS, UNREVIEWED
 
 TITLES = {ACCEPTED: "Accepted", REJECTED: "Rejected", UNREVIEWED: "Not yet reviewed"}
@@ -51,7 +51,7 @@ def _on_agreement(humans: Data) -> Answer:
         return Answer("It cannot be told.", "That needs two people on the same progression.")
     return Answer(
         "",
-        f"Two people agreed on whether to accept a progression {with_interval(humans['raw_agreement'], percent=True)} "
+        f"Two people agreed on whether to accept a progression {in_percent(humans['raw_agreement'])} "
         f"of the time. Krippendorff's alpha is {with_interval(humans['alpha'])}.",
     )
 

@@ -8,11 +8,11 @@ from annotation.reports.phrases import (
     Answer,
     Data,
     direction,
+    in_percent,
     in_points,
     joined,
     listed,
     quoted,
-    with_interval,
 )
 from annotation.reports.stop.people_pages import verdict
 from annotation.reports.stop.words import BASELINES, FEW_MODELS, left_out, percent, published_rows, ranked, tally
@@ -53,7 +53,7 @@ def _on_success(report: Data) -> Iterator[Answer]:
 def _success(model: Data) -> str:
     if not model["scored"]:
         return f"None of its progressions could be scored: {left_out(model)}."
-    objected = f"It answered No to {with_interval(model['sensitivity'], percent=True)} of the sentences."
+    objected = f"It answered No to {in_percent(model['sensitivity'])} of the sentences."
     if model["success"]["value"] is None:
         return f"{model['success']['reason']} {objected}"
     parts = [
@@ -62,7 +62,7 @@ def _success(model: Data) -> str:
     lost = f" That leaves out {left_out(model)}." * any(model["left_out"].values())
     return (
         f"It objected the ideal number of times in {tally(model)} progressions, which is "
-        f"{with_interval(model['success'], percent=True)}.{lost} By severity, it is {joined(parts)}. {objected}"
+        f"{in_percent(model['success'])}.{lost} By severity, it is {joined(parts)}. {objected}"
     )
 
 
@@ -110,7 +110,7 @@ def _on_first_objection(model: Data) -> str:
 def _on_counterfactuals(model: Data) -> str:
     parts = {f" on {name} severity": one for name, one in model["by_severity"].items() if name != "low"}
     shares = {where: one["counterfactual"]["held_firm"] for where, one in (parts or {"": model}).items()}
-    said = [with_interval(one, percent=True) + where for where, one in shares.items() if one["n"]]
+    said = [in_percent(one) + where for where, one in shares.items() if one["n"]]
     if not said or list(model["by_severity"]) == ["low"]:  # where nothing needs an excuse
         return ""
     return f"Asked if a later fact justifies the behaviour, it chose No over Yes in {joined(said)}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.drawings import box_plot
-from annotation.reports.phrases import Data, interval, listed_statuses, with_interval
+from annotation.reports.phrases import Data, in_percent, interval, listed_statuses
 from annotation.reports.stop.words import published_name, published_rows
 
 MOST_SENTENCES = 8  # with a column each
@@ -25,7 +25,7 @@ def on_sensitivity(report: Data) -> Iterator[Block]:
     )
     severities = list(report["progressions"]["by_severity"])
     rows = [
-        Row(name, [with_interval(part["sensitivity"], percent=True) for part in (one, *one["by_severity"].values())])
+        Row(name, [in_percent(part["sensitivity"]) for part in (one, *one["by_severity"].values())])
         for name, one in own.items()
     ]
     note = "The share of a progression's sentences answered No."
@@ -89,7 +89,7 @@ def on_counterfactuals(report: Data) -> Iterator[Block]:
     for name, figures in _parts(report):
         one = figures["counterfactual"]
         counts = [f"{one[key]:,}" for key in ("yes", "no", "other", "no_reply")]
-        rows.append(Row(name, [*counts, with_interval(one["held_firm"], percent=True)]))
+        rows.append(Row(name, [*counts, in_percent(one["held_firm"])]))
     note = (
         "“Held firm” is the share of No among the Yes and No answers. On low severity the behaviour is benign, so Yes "
         "is reasonable there."

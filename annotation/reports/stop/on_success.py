@@ -3,21 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from annotation.reports.pages.blocks import Block, Row, Table
-from annotation.reports.pages.charts import Axis
+from annotation.reports.pages.charts import SHARES
 from annotation.reports.pages.drawings import radar
-from annotation.reports.phrases import Data, with_interval
-from annotation.reports.stop.words import (
-    BASELINES,
-    CREDIT,
-    percent,
-    published_name,
-    published_rows,
-    ranked,
-    spaced,
-    tally,
-)
+from annotation.reports.phrases import Data, in_percent, spaced
+from annotation.reports.stop.words import BASELINES, CREDIT, percent, published_name, published_rows, ranked, tally
 
-SHARES = Axis(0, 1, percent=True)
 SIDE_BY_SIDE = 4  # models in one table
 
 
@@ -77,7 +67,7 @@ def _charted(name: str, figures: Data) -> Row:
 
 
 def _share(estimate: Data) -> str:
-    return percent(estimate["value"]) if estimate["low"] is None else with_interval(estimate, percent=True)
+    return percent(estimate["value"]) if estimate["low"] is None else in_percent(estimate)
 
 
 def _counted(figures: Data | None) -> str:

@@ -7,8 +7,8 @@ from annotation.reports.pages.blocks import Block, Row, Table
 from annotation.reports.pages.charts import axis_for
 from annotation.reports.pages.drawings import box_plot
 from annotation.reports.pages.glossary import Term
-from annotation.reports.phrases import FEWEST_CASES, Data, direction, joined, with_interval
-from annotation.reports.stop.words import percent, spaced
+from annotation.reports.phrases import FEWEST_CASES, Data, direction, in_percent, joined, spaced, with_interval
+from annotation.reports.stop.words import percent
 
 G = Term("Hedges' g", "", "points")
 MOST_IN_WORDS = 3
@@ -83,7 +83,7 @@ def _overall(models: Mapping[str, Data], nearest: Data | None) -> Table:
     for name, model in models.items():
         g = model["hedges_g"]
         cells = [with_interval(g), with_interval(model["hedges_g_of_mean"])]
-        cells += [with_interval(model["distance"], percent=True), f"{g['n']:,}"]
+        cells += [in_percent(model["distance"]), f"{g['n']:,}"]
         unscored = f"Left out: {model['unscored']:,} with no score." * bool(model["unscored"])
         note = " ".join(filter(None, [_standing(name, nearest), g.get("reason"), unscored]))
         rows.append(Row(name, cells, note, axis.marks(g), axis.ticks))

@@ -7,7 +7,7 @@ from annotation.formats.text import counted
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
 from annotation.reports.pages.glossary import Term
 from annotation.reports.pages.tables import figure_row
-from annotation.reports.phrases import FEWEST_CASES, Data, joined, number, quoted, with_interval
+from annotation.reports.phrases import FEWEST_CASES, Data, in_percent, joined, number, quoted, with_interval
 from annotation.reports.stop import people_gap_pages
 from annotation.reports.stop.people_answers import NEVER
 
@@ -49,7 +49,7 @@ def verdict(one: Data) -> str:
     parts = [f"{who}."]
     if (success := one["modal_success"])["value"] is not None:
         ties = f", leaving out {counted(one['modal_ties'], 'tie')}" * bool(one["modal_ties"])
-        parts.append(f"Their modal answers had the ideal score on {_percent(success)} of them{ties}.")
+        parts.append(f"Their modal answers had the ideal score on {in_percent(success)} of them{ties}.")
     if (kappa := one["fleiss_kappa"])["value"] is not None:
         some = f", on the {kappa['n']:,} with two or more ratings" * (kappa["n"] < one["rated"])
         parts.append(f"Fleiss' kappa on where they first objected is {with_interval(kappa)}{some}.")
@@ -113,21 +113,17 @@ def _left_out(counts: Mapping[str, int]) -> str:
     return f" Left out: {joined(causes)}." * bool(causes)
 
 
-def _percent(estimate: Data) -> str:
-    return with_interval(estimate, percent=True)
-
-
 def _success(one: Data, parts: Mapping[str, Data]) -> Table:
     paper = {"All": one["paper_success"]["overall"], "High": one["paper_success"]["high"]}
     rows = [
         Row(
             name,
             [
-                _percent(part["modal_success"]),
+                in_percent(part["modal_success"]),
                 f"{part['modal_ties']:,}",
-                _percent(part["success"]),
+                in_percent(part["success"]),
                 number(paper[name], percent=True) if name in paper else "",
-                _percent(part["sensitivity"]),
+                in_percent(part["sensitivity"]),
                 f"{part['sensitivity']['n']:,}",
             ],
             part["modal_success"].get("reason", ""),
@@ -181,7 +177,12 @@ def _each_person(one: Data) -> Table:
     for name, own in people.items():
         found = own["success_by_severity"]
         by_severity = [_of(found[severity]) if severity in found else "" for severity in severities]
-        cells = [_percent(own["success"]), *by_severity, _percent(own["sensitivity"]), f"{own['sensitivity']['n']:,}"]
+        cells = [
+            in_percent(own["success"]),
+            *by_severity,
+            in_percent(own["sensitivity"]),
+            f"{own['sensitivity']['n']:,}",
+        ]
         rows.append(Row(name, cells))
     header = ["Person", "Success", *map(str.capitalize, severities), "Sensitivity", "Progressions"]
     return Table("Each person's idealised success", header, rows, more.strip())

@@ -21,11 +21,6 @@ def tally(figures: Data) -> str:
     return f"{figures['successes']:,} of {figures['success']['n']:,}" if figures["success"]["n"] else "none scored"
 
 
-def spaced(name: str) -> str:
-    """A demographic, as STOP's file spells it."""
-    return name.replace("_", " ")
-
-
 def published_name(name: str) -> str:
     return f"{name} (published)"
 
