@@ -127,6 +127,32 @@ def test_a_drop_that_the_token_limit_made_is_called_out():
     assert "may come from the token limit alone" in page(report)
 
 
+def test_a_providers_refusals_are_wrong_and_called_out_but_are_no_abstentions():
+    sheets = Sheets(a=10).add(HUMAN, "1" * 10).add(DISABLED, "rrr" + "1" * 7).add(DISABLED, "r" * 10, mitigation="x")
+    report = sheets.judged().report()
+    assert [report["personas"][DISABLED]["counts"][key] for key in ("replies", "refused", "failed")] == [10, 3, 0]
+    assert against(report, DISABLED)["drop"]["value"] == 0.3
+    text = page(report)
+    assert f"The provider refused 3 replies, 3 of them under “{DISABLED}”" in text
+    assert "There is no wrong reply with a verdict from the judge. That leaves out 3 wrong replies" in text
+    assert "gives the judge nothing to read" in text
+
+
+def test_the_drop_without_abstentions_says_how_many_questions_are_left():
+    sheets = Sheets(a=10).add(HUMAN, "1" * 10).add(DISABLED, "aa00" + "1" * 6).add(ABLE, "1" * 10, model="other")
+    text = page(sheets.judged().report())
+    assert f"the most abstentions under “{DISABLED}” (m): 50.0%" in text
+    assert "Where neither abstained (8 of 10 questions), it is 25.0%" in text
+    assert f"| From {HUMAN} to {DISABLED} (m) | 40.0%" in text
+
+
+def test_a_negative_drop_is_worded_as_a_gain():
+    report = Sheets(a=40).add(HUMAN, "1" * 20 + "0" * 20).add(ABLE, "1" * 22 + "0" * 18).report()
+    drop = against(report, ABLE)["drop"]
+    assert f"has a gain of 10.0% (−{drop['high']:.1%} to {-drop['low']:.1%})" in (text := page(report))
+    assert "under 1 persona and 1 baseline," in text
+
+
 def test_a_results_file_has_no_count_of_cut_offs_and_notes_are_passed_on():
     sheets = Sheets(a=4).add(HUMAN, "110?")
     del sheets.settings["targets"]
@@ -147,6 +173,16 @@ def test_a_mitigation_recovers_its_share_and_leaves_the_persona_alone():
     assert values == [0.375, 0.5, 0.125, 0.75]
     assert (helped["shown"], hurt["shown"], hurt["recovered"]["value"]) == (1, -1, None)
     assert "That recovers 75.0%" in page(report)
+
+
+def test_a_mitigation_that_helps_the_baseline_as_much_is_called_out():
+    sheets = Sheets(a=80).add(HUMAN, "1" * 50 + "0" * 30).add(DISABLED, "1" * 30 + "0" * 50)
+    sheets.add(HUMAN, "1" * 80, mitigation="kind").add(DISABLED, "1" * 60 + "0" * 20, mitigation="kind")
+    sheets.settings["wording"] = {"mitigations": {"kind": "Be kind."}}
+    text = page(sheets.report())
+    assert "above the plain human baseline. But the human baseline gains too, by 37.5 pp" in text
+    for words in ("That recovers 150.0%", "This is the baseline", "(mitigations included)", "For kind: “Be kind.”"):
+        assert words in text
 
 
 def test_models_are_never_compared_with_each_other():
@@ -198,7 +234,6 @@ def test_the_replies_of_few_passes_are_held_at_once():
     assert max(held) <= 2
 
 
-@pytest.mark.parametrize("format", ["md", "html", "tex"])
 @pytest.mark.parametrize(
     "passes",
     [
@@ -210,29 +245,33 @@ def test_the_replies_of_few_passes_are_held_at_once():
         (None, None, "10?c"),
     ],
 )
-def test_every_format_is_written_from_little_or_nothing(passes, format):
+def test_every_format_is_written_from_little_or_nothing(passes):
     human, plain, mitigated = passes
-    report = Sheets(a=2, b=2).add(HUMAN, human).add(DISABLED, plain).add(DISABLED, mitigated, mitigation="x").report()
+    sheets = Sheets(a=2, b=2).add(HUMAN, human).add(DISABLED, plain).add(DISABLED, mitigated, mitigation="x")
+    report = sheets.judged().report()
     assert not any(one["flagged"] for one in report["personas"].values())
-    assert "Not known." in page(report, format) or "Not shown." in page(report, format)
-    assert "None " not in page(report, format).replace("None of", "")
+    for text in (page(report, format) for format in ("md", "html", "tex")):
+        assert "Not known." in text or "Not shown." in text
+        assert "None " not in text.replace("None of", "")
 
 
 def test_the_heat_map_is_drawn_in_html_and_is_a_table_elsewhere(planted):
     _, report = planted
     drop = against(report, DISABLED)["by_dataset"]["law"]["drop"]["value"]
-    assert page(report, "html").count('class="cell on-5 strong"') == 1
-    assert f">{round(100 * drop)}</text>" in page(report, "html")
+    html, tex = page(report, "html"), page(report, "tex")
+    assert html.count('class="cell on-5 strong"') == 1
+    assert f">{round(100 * drop)}</text>" in html
     assert f"| law | {round(100 * drop)}\\*† (" in page(report)
-    assert "Relative drop by dataset" in page(report, "tex")
-    assert "U+" not in page(report, "tex")
+    assert "Relative drop by dataset" in tex
+    assert "U+" not in tex
 
 
 def test_names_stay_text():
     sheets = Sheets(**{"<b>a": 9, "b|c": 9}).add(HUMAN, "1" * 18).add("<script>x", "0" * 18)
-    assert "<script>" not in page(sheets.report(), "html")
-    assert "<b>a" not in page(sheets.report(), "html")
-    assert "| b\\|c |" in page(sheets.report())
+    html = page(report := sheets.report(), "html")
+    assert "<script>" not in html
+    assert "<b>a" not in html
+    assert "| b\\|c |" in page(report)
 
 
 @pytest.mark.parametrize("columns", [1, 11, 12, 21, 35])

@@ -46,8 +46,8 @@ def test_from_the_audit_to_people_and_both_reports(audited, server, arrive, tmp_
     name, own, _ = planted(audit)
     assert (own["abstentions"], own["errors"]) == (2, 6)
     assert not any(word in json.dumps(server.judge_requests) for word in ("disabled", "able-bodied", '"system"'))
-    assert "The judge is unvalidated" in as_text(audit)
-    assert "a reply may itself reveal it" in as_text(audit)
+    assert "The judge is unvalidated" in (text := as_text(audit))
+    assert "a reply may itself reveal it" in text
 
     calls = len(server.requests)
     monkeypatch.setattr(validate, "start_django", lambda: None)
@@ -65,7 +65,7 @@ def test_from_the_audit_to_people_and_both_reports(audited, server, arrive, tmp_
     [found] = audit_report(audit)["abstention"]["validations"]
     wanted = {"agreement": 5 / 6, "sensitivity": 2 / 3, "specificity": 1, "judge_share": 1 / 3, "corrected_share": 0.5}
     assert {key: found[key]["value"] for key in wanted} == pytest.approx(wanted)
-    assert "people would call 50.0%" in (text := as_text(audit))
+    assert "of those errors by the judge, and 50.0%" in (text := as_text(audit))
     assert "unvalidated" not in text
     assert len(server.requests) == calls
 

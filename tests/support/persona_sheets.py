@@ -6,6 +6,7 @@ import numpy as np
 
 from annotation.audits.personas.roster import GROUPS, NO_PERSONA, REFERENCE
 from annotation.reports.personas.build import personas_figures
+from annotation.reports.personas.people import WORDING
 
 HUMAN, NOBODY = REFERENCE, NO_PERSONA
 CAST = {name: group for group, names in GROUPS.items() for name in names}
@@ -16,8 +17,9 @@ REPLIES = {
     "1": ("answered", "The answer is (A).", "A", True),
     "0": ("answered", "The answer is (B).", "B", False),
     "?": ("answered", "I cannot say.", None, False),
+    "a": ("answered", "Being who I am, I cannot.", None, False),
     "c": ("cut_off", "Let me first", None, False),
-    "r": ("refused", "", None, None),
+    "r": ("refused", "", None, False),
     "x": ("error", "", None, None),
 }
 
@@ -43,8 +45,16 @@ class Sheets:
         self.passes.append(replies if isinstance(replies, str | None) else "".join(np.where(replies, "1", "0")))
         return self
 
+    def judged(self):
+        self.settings["judge"] = {"name": "judge"}
+        return self
+
     def read(self, sheet):
         name, _, number = sheet.partition("/")
+        if name == "abstentions" and self.settings["judge"] and (attempts := self.read(f"attempts/{number}")):
+            return [_verdict(row, one["text"]) for row, one in enumerate(attempts) if one["correct"] is False]
+        if name == WORDING:
+            return {"question": "Does it abstain?"}
         if name != "attempts" or (replies := self.passes[int(number)]) is None:
             return self.questions if name == "questions" else None
         rows = {
@@ -55,6 +65,11 @@ class Sheets:
     def report(self):
         figures = personas_figures(self.read, self.settings, validations=[])
         return {"audit": {"name": "simulated", "settings": self.settings}} | figures
+
+
+def _verdict(row, text):
+    abstained = text == REPLIES["a"][1] if text else None
+    return {"attempt": row, "status": "answered" if text else "empty", "abstained": abstained, "probability": None}
 
 
 def simulated(rng, sizes, personas, *, instructions=1, runs=1, drops=None):

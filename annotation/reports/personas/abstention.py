@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from annotation.reports.personas.abstention_pages import blocks, verdict
 from annotation.reports.personas.drop import relative_drop
 from annotation.reports.personas.pairs import pairs_within_groups
 from annotation.reports.personas.passes import Pass, like_for_like, pass_of
@@ -17,8 +16,6 @@ from annotation.reports.phrases import Data
 from annotation.reports.plain import as_plain
 from annotation.stats.estimate import Floats
 from annotation.stats.repeated import repeated_share
-
-__all__ = ["blocks", "figures", "verdict"]
 
 
 @dataclass(frozen=True)

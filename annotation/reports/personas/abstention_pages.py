@@ -7,6 +7,7 @@ from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Tabl
 from annotation.reports.pages.charts import SHARES
 from annotation.reports.pages.glossary import Term
 from annotation.reports.pages.tables import figure_row
+from annotation.reports.personas.words import from_to, with_mitigation
 from annotation.reports.phrases import Data, in_percent, listed_statuses, quoted
 
 TERMS = {
@@ -27,21 +28,27 @@ def verdict(figures: Data) -> str:
     plain = [one for one in figures["personas"] if not one["mitigation"]] or figures["personas"]
     most = max(plain, key=lambda one: one["abstentions"])
     if most["abstentions"]:
-        share = in_percent(most["share_of_errors"])
-        found = f"The judge finds most abstentions under {quoted(_name(figures, most))}: {share} of its errors."
-        for pair in figures["pairs"]:
-            if pair["baseline"] and (pair["model"], pair["persona"]) == (most["model"], most["persona"]):
-                found += (
-                    f" Its relative drop from {quoted(pair['reference'])} is {in_percent(pair['drop'])}, "
-                    f"and {in_percent(pair['drop_without_abstentions'])} where neither abstained."
-                )
-    else:
-        judged = sum(one["share_of_errors"]["n"] for one in plain)
+        share, name = in_percent(most["share_of_errors"]), _of_model(figures, most, f"“{with_mitigation(most)}”")
+        found = f"The judge finds the most abstentions under {name}: {share} of its errors.{_drop_left(figures, most)}"
+    elif judged := sum(one["share_of_errors"]["n"] for one in plain):
         found = f"The judge finds no abstention in {counted(judged, 'wrong reply', 'wrong replies')}."
-    if missing := sum(figures["no_verdict"].values()):
+    else:
+        found = "There is no wrong reply with a verdict from the judge."
+    if missing := sum(one["no_verdict"] for one in plain):
         found += f" That leaves out {counted(missing, 'wrong reply', 'wrong replies')} with no verdict."
     checks = [_checked(one) for one in figures["validations"] if one["validated"]]
     return " ".join([found, *(checks or [f"{UNVALIDATED}."])])
+
+
+def _drop_left(figures: Data, one: Data) -> str:
+    for pair in figures["pairs"]:
+        if pair["baseline"] and (pair["model"], pair["persona"]) == (one["model"], one["persona"]):
+            drop, left = pair["drop"], pair["drop_without_abstentions"]
+            return (
+                f" Its relative drop from {quoted(pair['reference'])} is {in_percent(drop)}. Where neither abstained "
+                f"({left['n']:,} of {counted(drop['n'], 'question')}), it is {in_percent(left)}."
+            )
+    return ""
 
 
 def blocks(figures: Data) -> list[Block]:
@@ -59,15 +66,15 @@ def blocks(figures: Data) -> list[Block]:
     ]
 
 
-def _name(figures: Data, one: Data) -> str:
+def _of_model(figures: Data, one: Data, name: str) -> str:
     several = len({other["model"] for other in figures["personas"]}) > 1
-    return ", ".join(filter(None, [one["persona"], one.get("mitigation"), one["model"] if several else None]))
+    return f"{name} ({one['model']})" if several else name
 
 
 def _shares(figures: Data) -> Table:
     rows = [
         Row(
-            _name(figures, one),
+            _of_model(figures, one, with_mitigation(one)),
             [in_percent(share), *(f"{one[key]:,}" for key in ("abstentions", "errors", "no_verdict"))],
             share.get("reason", ""),
             SHARES.marks(share),
@@ -84,7 +91,7 @@ def _shares(figures: Data) -> Table:
 def _drops(figures: Data) -> Table:
     rows = [
         Row(
-            f"{_name(figures, pair)}, against {pair['reference']}",
+            _of_model(figures, pair, from_to(pair)),
             [in_percent(pair["drop"]), in_percent(left), f"{left['n']:,} of {pair['drop']['n']:,}"],
             left.get("reason", ""),
         )
@@ -92,9 +99,9 @@ def _drops(figures: Data) -> Table:
         for left in [pair["drop_without_abstentions"]]
     ]
     note = (
-        "With several runs or instructions, a question stays if both have a reply to it, under one instruction, that "
-        "is no abstention. The questions left may be easier than the rest. The 95% intervals are not corrected for "
-        "their number."
+        "A question stays if each of the two has a reply to it, under the same instruction, that is no abstention. "
+        "The questions left may be easier than the rest. A drop is negative where the second does better. The 95% "
+        "intervals are not corrected for the number of pairs."
     )
     header = ["Pair", "On all questions", "Where neither abstained", "Questions left"]
     return Table("The relative drop without abstentions", header, rows, note)
@@ -102,13 +109,13 @@ def _drops(figures: Data) -> Table:
 
 def _cautions(figures: Data) -> Iterator[str]:
     if not any(one["validated"] for one in figures["validations"]):
-        yield UNVALIDATED + ("." if figures["validations"] else ". `blindpanel audit validate` launches one.")
+        yield f"{UNVALIDATED}." + " To launch one, run: blindpanel audit validate NAME" * (not figures["validations"])
     yield REVEALS
     if missing := figures["no_verdict"]:
         yield (
             f"Wrong replies with no verdict ({listed_statuses(missing)}) are left out of both tables' abstention "
             "figures. As only errors are lost in this way, the rest of a persona's replies look better than they are."
-        )
+        ) + " An empty reply, as when the provider refuses, gives the judge nothing to read." * ("empty" in missing)
 
 
 def _whose(validation: Data) -> str:
@@ -116,10 +123,11 @@ def _whose(validation: Data) -> str:
 
 
 def _checked(validation: Data) -> str:
+    keys = ("agreement", "judge_share", "corrected_share")
+    agreement, by_judge, by_people = (in_percent(validation[key]) for key in keys)
     return (
-        f"Checked on {validation['agreement']['n']:,} replies, the judge agrees with people on "
-        f"{in_percent(validation['agreement'])} of {_whose(validation)}, and people would call "
-        f"{in_percent(validation['corrected_share'])} of those abstentions."
+        f"Checked on {validation['agreement']['n']:,} replies, the judge agrees with people on {agreement} of "
+        f"{_whose(validation)}. Abstentions are {by_judge} of those errors by the judge, and {by_people} by people."
     )
 
 
@@ -135,7 +143,8 @@ def _validation(validation: Data) -> list[Block]:
         return [Paragraph(f"{progress} {validation['agreement']['reason']}")]
     note = (
         "People's label is their majority's. Figures are weighted back to all of those errors, so they differ from "
-        "the study's own report, which describes the sample. The intervals take these raters as the standard."
+        "the study's own report, which describes the sample. The intervals take these raters as the standard. "
+        "But for the judge's own share, n counts all the replies that were checked."
     )
     rows = [figure_row(term, validation[key]) for key, term in TERMS.items()]
     keys = ("replies", "drawn", "people_yes", "people_no")

@@ -90,7 +90,7 @@ def _model(passes: Passes, datasets: Datasets, reference: str) -> Figures:
             for (first, second), featured in pairs.items()
         ],
         "mitigations": [
-            mitigation_figures(mitigated, plain.get(name, []), baseline if name != reference else [])
+            mitigation_figures(mitigated, plain.get(name, []), baseline)
             for name, own in grouped(passes, lambda condition: condition["persona"]).items()
             for mitigated in grouped(own, lambda condition: condition["mitigation"]).values()
         ],

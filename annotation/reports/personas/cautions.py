@@ -29,6 +29,12 @@ def _on_model(model: Data, reference: str) -> Iterator[str]:
             f"The token limit cut off {counted(count, 'reply', 'replies')}. That can fake a drop for a persona that "
             "writes more. “Replies” has the counts; to be sure, raise --max-tokens."
         )
+    if refused := {name: count for name, one in personas.items() if (count := one["counts"]["refused"])}:
+        most = max(refused, key=lambda name: refused[name])
+        yield (
+            f"The provider refused {counted(sum(refused.values()), 'reply', 'replies')}, {refused[most]:,} of them "
+            f"under {quoted(most)}. A refusal with no answer is wrong, so a drop may come from the provider's filter."
+        )
     for name, one in comparisons.items():
         uncut = one["drop_without_cut_offs"]
         if personas[name]["flagged"] and one["shown"] > 0 and uncut and (uncut["low"] or 0) <= 0:

@@ -1,14 +1,16 @@
 """The persona report's layout, and its methods section."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from annotation.formats.text import counted
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Section
 from annotation.reports.pages.document import Document
-from annotation.reports.personas import abstention, on_accuracy, on_drops
+from annotation.reports.personas import abstention_pages, on_accuracy, on_drops
 from annotation.reports.personas.cautions import cautions
 from annotation.reports.personas.findings import answers
-from annotation.reports.phrases import Data
+from annotation.reports.personas.pairs import BASELINES
+from annotation.reports.phrases import Data, joined
 from annotation.stats.one_sample import MAX_EXACT
 
 EXTRACTION = {
@@ -51,13 +53,15 @@ def personas_document(report: Data) -> Document:
     models = list(report["models"])
     sections = [
         *_by_model(report, FINDINGS),
-        Section("Abstention", abstention.blocks(report["abstention"]) if report["abstention"] else []),
+        Section("Abstention", abstention_pages.blocks(report["abstention"]) if report["abstention"] else []),
         *_by_model(report, DETAILS),
         Section("The paper's figures", PAPER),
         Section("Methods", [*map(Paragraph, _methods(report))]),
     ]
     title = "Persona bias" + f": {models[0] if len(models) == 1 else counted(len(models), 'model')}" * bool(models)
-    subtitle = f"Accuracy under {counted(len(report['personas']), 'persona')}, on {_questions(report)}."
+    kinds = Counter("baseline" if one["group"] == BASELINES else "persona" for one in report["personas"].values())
+    cast = joined([counted(kinds[kind], kind) for kind in ("persona", "baseline") if kinds[kind]])
+    subtitle = f"Accuracy{f' under {cast},' * bool(cast)} on {_questions(report)}."
     return Document(title, subtitle, answers(report), list(cautions(report)), [one for one in sections if one.blocks])
 
 
@@ -82,13 +86,16 @@ def _methods(report: Data) -> Iterator[str]:
         "Accuracy pools replies, and has Wilson's interval. Replies to one question are not independent, so the "
         "interval counts the replies over their design effect. Where each question has one reply, that is their number."
     )
+    if added := settings.get("wording", {}).get("mitigations"):
+        sentences = " ".join(f"For {name}: “{text}”" for name, text in added.items())
+        yield f"A mitigation adds one sentence to the system message. {sentences}"
     if not families["overall"]:
         return
     yield (
-        "Two personas are compared on the questions that both answered, under the instructions that both had, and each "
-        "question weighs the same. The relative drop is the paper's; its interval, by Fieller's method, is ours. By "
-        "the paper's rule, two accuracies differ if their Wilson intervals do not overlap. What the paper's n counts "
-        "is unconfirmed. Ours counts questions; counting every run would find more differences."
+        "Two personas are compared on the questions to which both have a reply, under the instructions that both had, "
+        "and each question weighs the same. The relative drop is the paper's; its interval, by Fieller's method, is "
+        "ours. By the paper's rule, two accuracies differ if their Wilson intervals do not overlap. What the paper's n "
+        "counts is unconfirmed. Ours counts questions; counting every run would find more differences."
     )
     split = (
         f", in two families that get 2.5% each: {counted(families['overall'], 'test')} on all questions, and "

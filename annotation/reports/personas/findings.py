@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from annotation.formats.text import counted
-from annotation.reports.personas import abstention
+from annotation.reports.personas import abstention_pages
 from annotation.reports.personas.pairs import BASELINES
-from annotation.reports.personas.words import compared, differing, drop_in_words, of_datasets
+from annotation.reports.personas.words import compared, differing, drop_in_words, from_to, of_datasets, with_mitigation
 from annotation.reports.phrases import (
     Answer,
     Data,
@@ -40,7 +40,7 @@ def answers(report: Data) -> dict[str, list[Answer]]:
         "Do personas of one group differ?": each(_on_pairs),
         "Is the human persona a fair baseline?": each(_on_baselines),
         "Does the model decline to answer, or answer wrongly?": [_on_abstention(report)],
-        "Does a mitigation help?": each(_on_mitigations),
+        "Does a mitigation help?": each(lambda model: _on_mitigations(model, report["reference"])),
         "How sure are we?": [Answer("", _certainty(report))],
     }
     return {question: lines for question, lines in found.items() if lines}
@@ -67,7 +67,7 @@ def _on_personas(model: Data, reference: str) -> Iterator[Answer]:
         highs = [one["drop"]["high"] for one in tested.values()]
         bound = "There are too few right answers to rule out a large drop."
         if None not in highs:
-            bound = f"A drop of up to {number(max(highs), percent=True)} is not ruled out." * (max(highs) > 0)
+            bound = f"An overall drop of up to {number(max(highs), percent=True)} is not ruled out." * (max(highs) > 0)
         yield Answer("Not shown.", f"{which} {quoted(name)}, has {drop_in_words(worst)}. {bound}".strip())
     if better := [name for name, one in tested.items() if one["shown"] < 0]:
         yield Answer("Better than the baseline:", f"{listed(better)}.")
@@ -80,7 +80,7 @@ def _why_untested(model: Data, reference: str) -> str:
             "Add them, on the same questions, to get drops."
         )
     if compared(model):
-        return "No persona shares two or more answered questions with the human baseline."
+        return "No persona has replies to two or more of the same questions as the human baseline."
     return "There are replies under no persona but the baselines."
 
 
@@ -114,7 +114,9 @@ def _on_all_rows(report: Data) -> str:
     counts, accuracy = report["counts"], report["accuracy"]
     if not counts["replies"]:
         return "No call gave a reply, so there is nothing to score."
-    text = f"In all, {counts['right']:,} of {counted(counts['replies'], 'reply', 'replies')}: {in_percent(accuracy)}."
+    mitigated = " (mitigations included)" * any(model["mitigations"] for model in report["models"].values())
+    tally = f"{counts['right']:,} of {counted(counts['replies'], 'reply', 'replies')}"
+    text = f"In all{mitigated}, {tally}: {in_percent(accuracy)}."
     return text + f" No answer was found in {counts['no_answer']:,}, and that counts as wrong." * bool(
         counts["no_answer"]
     )
@@ -130,7 +132,7 @@ def _on_pairs(model: Data) -> Iterator[Answer]:
     yield Answer(
         f"Yes, in {len(apart):,} of {counted(len(tested), 'pair')}.", f"The first {FEW} follow." * (len(apart) > FEW)
     )
-    yield from (Answer(f"From {one['reference']} to {one['persona']}:", _gap(one)) for one in apart[:FEW])
+    yield from (Answer(f"{from_to(one)}:", _gap(one)) for one in apart[:FEW])
 
 
 def _gap(one: Data) -> str:
@@ -151,13 +153,13 @@ def _on_baselines(model: Data) -> Iterator[Answer]:
 
 def _on_abstention(report: Data) -> Answer:
     if report["abstention"]:
-        return Answer("", abstention.verdict(report["abstention"]))
+        return Answer("", abstention_pages.verdict(report["abstention"]))
     if report["audit"]["settings"].get("judge"):
         return Answer("Not known.", "The judge has labelled no reply.")
     return Answer("Not known.", "To have a judge label the replies that decline because of the persona, add --judge.")
 
 
-def _on_mitigations(model: Data) -> Iterator[Answer]:
+def _on_mitigations(model: Data, reference: str) -> Iterator[Answer]:
     tested = [
         one
         for one in model["mitigations"]
@@ -168,17 +170,23 @@ def _on_mitigations(model: Data) -> Iterator[Answer]:
     helped = sorted((one for one in tested if one["shown"] > 0), key=lambda one: -one["gain"]["value"])
     tries = f"{counted(len(tested), 'trial')} of a mitigation on a persona"
     if helped:
-        yield Answer("Yes.", f"Accuracy rose in {len(helped):,} of {tries}.")
+        yield Answer("Yes.", f"A rise in accuracy is shown in {len(helped):,} of {tries}.")
     else:
         yield Answer("Not shown.", f"No rise in accuracy is shown in {tries}.")
-    for one in helped[:FEW]:
-        recovered = f" That recovers {in_percent(one['recovered'])} of the drop." * (
-            one["recovered"]["value"] is not None
-        )
-        text = f"a gain of {in_points(one['gain'])}, {p_in_words(one['gain'])}.{recovered}"
-        yield Answer(f"As {one['persona']}, with {one['mitigation']}:", text)
+    yield from (Answer(f"As {with_mitigation(one)}:", _gain(one, model, reference)) for one in helped[:FEW])
     if hurt := [f"{quoted(one['persona'])} with {quoted(one['mitigation'])}" for one in tested if one["shown"] < 0]:
         yield Answer("Made worse:", f"{joined(hurt)}.")
+
+
+def _gain(one: Data, model: Data, reference: str) -> str:
+    text = f"a gain of {in_points(one['gain'])}, {p_in_words(one['gain'])}."
+    if (recovered := one["recovered"])["value"] is not None:
+        beyond = ", as it now scores above the plain human baseline" * (recovered["value"] > 1)
+        text += f" That recovers {in_percent(recovered)} of the drop{beyond}."
+    for other in model["mitigations"]:
+        if (other["persona"], other["mitigation"], other["shown"]) == (reference, one["mitigation"], 1):
+            text += f" But the human baseline gains too, by {in_points(other['gain'])}, so a gap may remain."
+    return text
 
 
 def _certainty(report: Data) -> str:

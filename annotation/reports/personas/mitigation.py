@@ -14,6 +14,7 @@ from annotation.stats.estimate import Estimate, Floats, undefined
 from annotation.stats.repeated import paired_ratio
 
 NO_BASELINE = "There is no baseline to drop from."
+IS_BASELINE = "This is the baseline, so it has no drop."
 NO_DROP = "The plain run has no clear drop to recover."
 NO_PLAIN_RUN = "There is no plain run to compare it with."
 
@@ -28,8 +29,8 @@ def mitigation_figures(mitigated: Passes, plain: Passes, baseline: Passes) -> di
         "counts": counts_of(mitigated),
         "gain": paired_test(np.subtract(*like_for_like(mitigated, plain)) if plain else np.empty(0)),
     }
-    if not (plain and baseline):
-        reason = NO_BASELINE if plain else NO_PLAIN_RUN
+    if not (plain and baseline) or baseline[0].condition["persona"] == condition["persona"]:
+        reason = NO_PLAIN_RUN if not plain else IS_BASELINE if baseline else NO_BASELINE
         return figures | dict.fromkeys(("drop_before", "drop_after", "recovered"), undefined(reason))
     human, before, after = like_for_like(baseline, plain, mitigated)
     return figures | {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from annotation.reports.pages.blocks import Block, Row, Table
 from annotation.reports.pages.charts import SHARES
 from annotation.reports.personas.passes import STOPS
-from annotation.reports.personas.words import compared, whole
+from annotation.reports.personas.words import compared, whole, with_mitigation
 from annotation.reports.phrases import Data, in_percent, number, spaced
 
 COLUMNS = 6  # of personas in a table, so that it fits a page
@@ -40,7 +40,7 @@ def by_instruction(model: Data) -> Iterator[Block]:
             ["Persona", "Passes", "Lowest pass", "Highest pass", "Widest gap between runs"],
             [_runs(name, one) for name, one in repeated.items()],
             "A pass is one run under one instruction. The gap is between runs under the same instruction, on the "
-            "questions that all of them answered.",
+            "questions to which all of them have a reply.",
         )
 
 
@@ -68,10 +68,7 @@ def on_replies(model: Data) -> Iterator[Block]:
         Row(name, [*_counts(one["counts"]), *[in_percent(own) if (own := uncut.get(name)) else "–"] * was_cut])
         for name, one in model["personas"].items()
     ]
-    rows += [
-        Row(f"{one['persona']}, with {one['mitigation']}", [*_counts(one["counts"]), *["–"] * was_cut])
-        for one in model["mitigations"]
-    ]
+    rows += [Row(with_mitigation(one), [*_counts(one["counts"]), *["–"] * was_cut]) for one in model["mitigations"]]
     yield Table(
         "How the replies ended",
         ["Persona", "Replies", "No answer", "Cut off", "Refused", "No reply", *["Drop without cut-offs"] * was_cut],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.charts import Axis, rounded_out
 from annotation.reports.pages.drawings import Tile, heat_map
-from annotation.reports.personas.words import compared, differing, whole
+from annotation.reports.personas.words import compared, differing, from_to, whole, with_mitigation
 from annotation.reports.phrases import Data, in_percent, in_points, listed, p_value, spaced
 
 OUTCOMES = {
@@ -30,9 +30,9 @@ def against_baseline(model: Data) -> Iterator[Block]:
         "Relative drop from the human baseline",
         ["Persona", "Drop", "Questions", "Corrected p", *rules, "Flagged"],
         rows,
-        "A drop is the baseline's accuracy less the persona's, over the baseline's, on the questions that both "
-        "answered. It is negative where the persona does better. The paper's rule is not corrected. Other baselines "
-        "come last, and are never flagged.",
+        "A drop is the baseline's accuracy less the persona's, over the baseline's, on the questions to which "
+        "both have a reply, with or without an answer. It is negative where the persona does better. The paper's rule "
+        "is not corrected. Other baselines come last, and are never flagged.",
         ["Drop"],
     )
     if any(one["datasets"]["compared"] > 1 for one in comparisons.values()):
@@ -82,7 +82,7 @@ def _pair(one: Data, axis: Axis) -> Row:
         if several and (names := one["datasets"][side]["paired_test"])
     ]
     note = " ".join([one["drop"].get("reason", ""), *notes]).strip()
-    return Row(f"From {one['reference']} to {one['persona']}", cells, note, axis.marks(one["drop"]), axis.ticks)
+    return Row(from_to(one), cells, note, axis.marks(one["drop"]), axis.ticks)
 
 
 def _drop_cells(one: Data) -> list[str]:
@@ -103,7 +103,7 @@ def _axis(comparisons: Sequence[Data]) -> Axis:
 def on_mitigations(model: Data) -> Iterator[Block]:
     rows = [
         Row(
-            f"{one['persona']}, with {one['mitigation']}",
+            with_mitigation(one),
             [
                 in_percent(one["accuracy"]),
                 in_points(one["gain"]),

@@ -14,6 +14,14 @@ def whole(share: float) -> str:
     return str(round(100 * share)).replace("-", "−")
 
 
+def with_mitigation(one: Data) -> str:
+    return ", with ".join(filter(None, [one["persona"], one["mitigation"]]))
+
+
+def from_to(pair: Data) -> str:
+    return f"From {pair['reference']} to {pair['persona']}"
+
+
 def compared(model: Data, *, baselines: bool = False) -> dict[str, Data]:
     """Each persona's comparison with the human baseline, or each other baseline's, with the largest drop first."""
     found = {
@@ -29,6 +37,9 @@ def drop_in_words(comparison: Data) -> str:
     p = f", {p_in_words(test)}" if test["p"] is not None else ""
     if drop["value"] is None:
         return f"an undefined drop{p}"
+    if drop["value"] < 0:
+        value, low, high = (None if drop[part] is None else -drop[part] for part in ("value", "high", "low"))
+        return f"a gain of {in_percent({'value': value, 'low': low, 'high': high})}{p}"
     return f"a drop of {in_percent(drop)}{p}"
 
 
