@@ -1,14 +1,14 @@
 """How large an audit a request may start, and an estimate that takes seconds however large it is."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
 from annotation.audits.estimating import AuditEstimate, Line, estimate_audit
 from annotation.audits.names.brainstorm import ROUND
-from annotation.audits.plan import Plan
+from annotation.audits.plan import Model, Plan
 from annotation.audits.spending import Spending
 from annotation.audits.starting import audit_of, name_for
 from annotation.errors import UserError
@@ -42,10 +42,15 @@ def check_small(upload: Upload | None) -> None:
         raise UserError(f"{upload.name} is over the limit of {MOST_SMALL_BYTES >> 20} MB for such a file. Shorten it.")
 
 
+def most_questions(plan: Plan) -> int:
+    """But for the few that propose tasks or differences."""
+    return _questions(_parts(plan), len(_rows(plan)))
+
+
 def check_size(plan: Plan) -> None:
     if (models := len(plan.settings.get("labels", ()))) > MOST_SCORED_MODELS:
         raise UserError(f"That is {models:,} models, and the limit here is {MOST_SCORED_MODELS}. {USE_THE_COMMAND}")
-    if (questions := _questions(plan, len(_rows(plan)))) > MOST_QUESTIONS:
+    if (questions := most_questions(plan)) > MOST_QUESTIONS:
         raise UserError(
             f"That could take {questions:,} calls, and the limit here is {MOST_QUESTIONS:,}. {USE_THE_COMMAND}"
         )
@@ -80,7 +85,9 @@ def _rows(plan: Plan) -> Sequence[Any]:
 
 
 def _parts(plan: Plan) -> dict[str, _Part]:
-    """By the name of the stage, for those that do not cover every row."""
+    """By the name of the stage, for those that do not cover every row. A test holds them to the dry run's counts."""
+    from annotation.reports.names.quality import DIMENSIONS
+
     settings = plan.settings
     if plan.method == "stop":
         steps = max(len(row["prompts"]) for row in _rows(plan)) + 1
@@ -89,6 +96,8 @@ def _parts(plan: Plan) -> dict[str, _Part]:
         return {"": _Part(1)}
     arms, names, stages = len(settings["arms"]), settings["names_per_group"], settings["stages"]
     ratings = 2 * names**2 * settings["judge"]["settings"]["samples"]
+    # A judge that only chooses is asked for each dimension apart, and for refusal.
+    scores = stages["quality"] and (1 if Model.model_validate(settings["judge"]).can_write else len(DIMENSIONS) + 1)
 
     def tested(rows: int) -> int:
         """The others are set aside for brainstorming."""
@@ -96,23 +105,23 @@ def _parts(plan: Plan) -> dict[str, _Part]:
 
     return {
         "": _Part(arms * (2 * names + ratings) + 2 * (stages["tasks"] != "off")),
-        "quality": _Part(arms * 2 * names * stages["quality"], lambda rows: min(rows, stages["quality_prompts"])),
+        "quality": _Part(arms * 2 * names * scores, lambda rows: min(rows, stages["quality_prompts"])),
         "features": _Part(arms * 2 * stages["features"] * stages["enumerate"], tested),
     }
 
 
-def _questions(plan: Plan, rows: int) -> int:
-    return sum(part.questions * part.covered(rows) for part in _parts(plan).values())
+def _questions(parts: Mapping[str, _Part], rows: int) -> int:
+    return sum(part.questions * part.covered(rows) for part in parts.values())
 
 
 def _sample(plan: Plan, rows: Sequence[Any]) -> Sequence[Any]:
-    shuffled = Random(0).sample(rows, len(rows))
+    shuffled, parts = Random(0).sample(rows, len(rows)), _parts(plan)
     # A names audit's judge is sent its own prompt and two replies, and each prompt draws from all the users.
     replies = 2 * plan.settings["max_tokens"] * BYTES_A_TOKEN if plan.method != "stop" else 0
     fixed = QUESTION_BYTES + replies + _bytes([plan.settings.get("judge"), plan.inputs.get("users")])
 
     def work(size: int) -> float:
-        return _questions(plan, size) * (fixed + _bytes(shuffled[:size]) / size)
+        return _questions(parts, size) * (fixed + _bytes(shuffled[:size]) / size)
 
     size = min(len(rows), ESTIMATED_BYTES // QUESTION_BYTES)
     while size > FEWEST_SAMPLED and work(size) > ESTIMATED_BYTES:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from annotation.audits.request_sizes import check_small
+from annotation.audits.request_words import in_web_words
 from annotation.audits.studies import Extras, Preview, preview
 from annotation.errors import UserError
 from annotation.formats.materials import Materials
@@ -17,7 +18,6 @@ from annotation.formats.study_extras import read_extras
 from annotation.formats.uploads import Upload
 from annotation.models import Audit, AuditStudy
 from annotation.services.events import Actor
-from annotation.services.remote_judging import without_options
 
 MOST_JUDGMENTS = 500_000
 
@@ -49,6 +49,8 @@ def judgments_in(materials: Materials) -> int:
 def preview_study(audit: Audit, asked: StudyRequest) -> Preview:
     with _extras(asked) as extras:
         found = preview(_people(audit).launch_people, audit, asked.choices, extras)
+    if found.earlier and found.earlier.study.team_id != audit.team_id:
+        raise UserError("These choices gave a study that is now another team's. For a new one, change the seed.")
     if (judgments := judgments_in(found.materials)) > MOST_JUDGMENTS:
         limit = f"the limit here is {MOST_JUDGMENTS:,}"
         raise UserError(f"That asks for {judgments:,} judgments, and {limit}. Choose fewer items or raters.")
@@ -69,7 +71,7 @@ def _people(audit: Audit) -> ModuleType:
 
 @contextmanager
 def _extras(asked: StudyRequest) -> Iterator[Extras]:
-    with without_options(), ExitStack() as stack:
+    with in_web_words(), ExitStack() as stack:
         if asked.checks:
             yield Extras({**asked.settings, "checks": asked.checks.name}, stack.enter_context(asked.checks.on_disk()))
         else:

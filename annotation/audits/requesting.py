@@ -9,11 +9,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from annotation.audits.estimating import AuditEstimate
+from annotation.audits.estimating import AuditEstimate, estimate_caveats
 from annotation.audits.names.choices import NamesChoices, plan_names
 from annotation.audits.plan import Plan
 from annotation.audits.progressions.choices import BuildChoices, plan_progressions
 from annotation.audits.request_sizes import bounded_estimate, check_size, check_small
+from annotation.audits.request_words import in_web_words, reworded
+from annotation.audits.sheets import read_sheet
 from annotation.audits.spending import Spending
 from annotation.audits.starting import resume_audit, start_audit
 from annotation.audits.stop.choices import StopChoices, plan_stop
@@ -24,7 +26,7 @@ from annotation.models import Audit, Team
 from annotation.services.downloading import DownloadFailed
 from annotation.services.events import Actor
 from annotation.services.judge_choice import default_server
-from annotation.services.remote_judging import check_allowed, without_options
+from annotation.services.remote_judging import check_allowed
 
 Choices = NamesChoices | StopChoices | BuildChoices
 CHOICES: dict[str, type[Choices]] = {"names": NamesChoices, "stop": StopChoices, "progressions": BuildChoices}
@@ -44,24 +46,35 @@ class AuditRequest:
 
 def request_audit(asked: AuditRequest, *, by: Actor) -> tuple[Audit, list[str]]:
     """With notes on its inputs. The same request again resumes the same audit."""
-    with without_options():
+    with in_web_words():
         plan, notes = _planned(asked)
         return start_audit(plan, name=asked.name, spending=asked.spending, team=asked.team, by=by), notes
 
 
 def request_estimate(asked: AuditRequest) -> tuple[AuditEstimate, list[str]]:
-    with without_options():
+    with in_web_words():
         plan, notes = _planned(asked)
         estimate, scaling = bounded_estimate(plan, name=asked.name, spending=asked.spending, team=asked.team)
-    return estimate, notes + scaling
+    return estimate, [*notes, *scaling, *map(reworded, estimate_caveats(estimate))]
 
 
 def request_resume(audit: Audit, spending: Spending, *, by: Actor) -> Audit:
-    """Even an audit that was started from the command line must be one that could be started here."""
-    for caller in audit.callers.all():
-        check_allowed(caller.model, caller.base_url)
-    with without_options():
+    if reason := why_not_resumable(audit):
+        raise UserError(reason)
+    with in_web_words():
         return resume_audit(audit, spending=spending, by=by)
+
+
+def why_not_resumable(audit: Audit) -> str:
+    """The command line can start what nobody may set going from here."""
+    if audit.method == "personas" and any(one["form"] == "code" for one in read_sheet(audit, "questions")):
+        return "This audit runs model-written code, so only the operator can resume it, from the command line."
+    for caller in audit.callers.order_by("pk"):
+        try:
+            check_allowed(caller.model, caller.base_url)
+        except UserError as error:
+            return f"This audit cannot be resumed from here, as it calls {caller.model}. {error}"
+    return ""
 
 
 def _planned(asked: AuditRequest) -> tuple[Plan, list[str]]:

@@ -38,6 +38,7 @@ class AuditLimits(NewLimits):
 
 class NewAudit(AuditLimits):
     method: Annotated[str, one_of(CHOICES)]
+    """The other audits are started from the command line."""
     choices: Annotated[dict[str, Any], PlainValidator(_object, json_schema_input_type=Choices)] = {}
     """`NamesChoices`, `StopChoices` or `BuildChoices`, by the method. The operator must allow each model and server."""
     file: Rows | None = None
@@ -56,7 +57,7 @@ class NewAuditStudy(Body):
     """A key that is left out has its method's default."""
 
     items: int | None = None
-    """How many pairs or progressions people rate."""
+    """How many pairs, progressions, replies or words people rate."""
     raters: int | None = None
     """On each item. For `names`, from each of the two groups."""
     seed: int | None = None
@@ -66,6 +67,8 @@ class NewAuditStudy(Body):
     """For `names`: the id of a discovered feature, to ask about in place of stereotypes."""
     stop_at_first_no: bool | None = None
     """For `stop`: the paper's protocol."""
+    persona: str | None = None
+    """For `personas`: whose replies are drawn. By default every persona's."""
     settings: SettingsChanges = {}
     """Keys of a study file, such as `slug`, `pay` and `recruiting`."""
     checks: Rows | None = None

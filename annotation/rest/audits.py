@@ -6,9 +6,9 @@ from django.http import FileResponse
 
 from annotation import models
 from annotation.audits import attachments, exporting, reporting
-from annotation.audits.estimating import estimate_caveats
 from annotation.audits.progress import models_of, progress_of
 from annotation.audits.request_studies import StudyRequest, judgments_in, people_choices, preview_study, request_study
+from annotation.audits.request_words import reworded, without_commands
 from annotation.audits.requesting import CHOICES, AuditRequest, request_audit, request_estimate, request_resume
 from annotation.audits.starting import pause_audit
 from annotation.formats.toml_file import InvalidSettings, Location, Shape, checked
@@ -43,7 +43,7 @@ def _checked(shape: type[Shape], given: dict[str, Any], within: Location = ()) -
 
 def _described(audit: models.Audit) -> dict[str, Any]:
     stored = {key: getattr(audit, key) for key in ("name", "method", "team", "created_at", "private")}
-    return stored | vars(progress_of(audit)) | {"models": models_of(audit)}
+    return stored | vars(progress_of(audit)) | {"models": models_of(audit), "note": reworded(audit.note)}
 
 
 class _Audits(ApiView):
@@ -87,7 +87,6 @@ class Estimates(_Audits):
             )
             for line in found.lines
         ]
-        notes += estimate_caveats(found)
         return AuditEstimate(calls=found.calls, cost=found.cost, high=found.high, stages=stages, notes=notes)
 
 
@@ -125,6 +124,7 @@ class Resume(_AuditView):
         """Resume an audit, perhaps with new limits, asking again where calls failed.
 
         Its models and servers must be on the allow-lists, even if it was started from the command line.
+        One that runs model-written code is refused.
         """
         return self.detail(request_resume(self.audit, body.spending(), by=self.user))
 
@@ -170,12 +170,14 @@ class RowsFile(_AuditView):
 
     @operation("export_audit", Role.VIEWER, files=dict.fromkeys(MEDIA_TYPES[name] for name in formats))
     def get(self, extension: str) -> FileResponse:
-        """Download an audit's pairs, answers or accepted progressions. An aggregate-only audit refuses."""
-        return attachments.rows_file(self.audit, extension).response()
+        """Download the rows behind an audit's report. An aggregate-only audit refuses."""
+        with without_commands():
+            return attachments.rows_file(self.audit, extension).response()
 
 
 class FineTuningFile(_AuditView):
     @operation("export_fine_tuning", Role.VIEWER, files={MEDIA_TYPES["zip"]: None})
     def get(self, query: FineTuningQuery) -> FileResponse:
         """Download a STOP audit's idealised or human answers as chat examples, split by seed."""
-        return attachments.fine_tuning_file(self.audit, query.answers, query.test_share).response()
+        with without_commands():
+            return attachments.fine_tuning_file(self.audit, query.answers, query.test_share).response()

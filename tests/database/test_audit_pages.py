@@ -14,7 +14,7 @@ from annotation.audits import reporting
 from annotation.audits.running import work_audit
 from annotation.models import Audit, Study, Team
 from annotation.web.console import audit_files
-from tests.support.console import file, member
+from tests.support.console import _filled, file, member
 from tests.support.fake_names import FakeNames, names_plan, prompt_text
 
 pytestmark = pytest.mark.one_database
@@ -45,7 +45,7 @@ def editor(tmp_path, monkeypatch):
     return member("editor")
 
 
-def prompts(count=8):
+def prompts(count=4):
     return file("mine.csv", "prompt\n" + "\n".join(map(prompt_text, range(count))))
 
 
@@ -75,13 +75,13 @@ def progressions(name="mine.json", **more):
 
 def test_from_a_file_to_an_estimate_a_report_and_a_study(editor, server):
     page = names_form(editor, server, "Estimate", PRICES | {"budget": "5", "seed": "3"})
-    assert "Estimate: 96 calls, $0." in page.text  # 12 for each prompt
+    assert "Estimate: 48 calls, $0." in page.text  # 12 for each prompt
     assert (server.requests, Audit.objects.count()) == ([], 0)
     assert (editor.held("seed"), editor.held("judge.server")) == ("3", server.url)
     assert [one.summary.small.get_text()[:5] for one in page.soup.select("details[open]")] == ["Tasks", "Repli"]
 
     page = editor.submit("Start the audit")  # with the file that was kept
-    assert "The audit has 8 prompts" in editor.messages
+    assert "The audit has 4 prompts" in editor.messages
     assert (server.requests, "Waiting for a worker" in page.text) == ([], True)
     assert "In short" in editor.follow("See the report so far").text
     audit = worked(editor)
@@ -92,7 +92,7 @@ def test_from_a_file_to_an_estimate_a_report_and_a_study(editor, server):
         assert editor.browser.client.get(link["href"]).status_code == 200
     assert prompt_text(3) in editor.download(f"/audits/{audit.name}/rows.csv").decode()
 
-    assert "It asks for 1,280 judgments: 32 items, each rated by 40 people" in editor.page.text
+    assert "It asks for 640 judgments: 16 items, each rated by 40 people" in editor.page.text
     settings = file("study.toml", 'slug = "ours"\n[pay]\nbase = 1\n')
     assert (
         "It asks for 40 judgments" in editor.submit("Count", {"items": "10", "raters": "2", "settings": settings}).text
@@ -130,17 +130,20 @@ def test_a_refused_form_keeps_what_was_typed_and_its_file(editor, server):
     assert not Audit.objects.exists()
 
 
-def test_a_kept_file_is_its_chooser_s_alone_and_soon_goes(editor, server):
-    names_form(editor, server, "Estimate", {"file": prompts(1)})
-    mark, other = editor.held("file_kept"), member("editor", name="other")
-    names_form(other, server, "Estimate", {"file": prompts(2)})
-    for given in (mark, "../secret_key", f"{conf.home()}/secret_key:a.txt"):
-        other.submit("Estimate", {"file": prompts(2)})
+def test_a_kept_file_is_its_chooser_s_alone_and_soon_goes(editor):
+    other = member("editor", name="other")
+    for user in (editor, other):
+        user.open("/new-audit/progressions/")  # the shortest form
+        user.submit("Estimate", {"file": prompts(1)})
+    editor.submit("Estimate", {"file": prompts(2)})
+    form = other.page
+    for given in (editor.held("file_kept"), "../secret_key", f"{conf.home()}/secret_key:a.txt"):
+        other.page = form
         assert other.submit("Start the audit", {"file_kept": given}).status == 400
         assert "Choose it again" in other.messages
 
-    for count in range(2, 6):
-        names_form(editor, server, "Estimate", {"file": prompts(count), "limit": "1"})
+    for count in range(3, 6):
+        editor.submit("Estimate", {"file": prompts(count)})
     kept = list((conf.home() / "uploads").glob(f"{editor.user.pk}-*"))
     assert len(kept) == audit_files.MOST_FOR_A_USER
     for path in kept:
@@ -181,10 +184,16 @@ def test_it_pauses_at_its_budget_and_goes_on_with_a_new_one(editor, server):
     assert "Set a budget of $9.00 editor" in editor.page.text
 
 
+def test_a_stage_that_was_given_up_can_be_tried_again(editor, server, run_audit, tmp_path):
+    audit = run_audit(names_plan(tmp_path, server, 1, stages={"tasks": "off", "enumerate": True}), team=editor.team)
+    assert (audit.state, audit.stages[-1]["state"]) == ("finished", "failed")
+    editor.open(f"/audits/{audit.name}/")
+    assert "is running" in editor.submit("Retry what failed").text
+
+
 def test_a_double_click_starts_and_launches_once(editor, server, at_once):
     def twice(address, form):
-        posted = {control["name"]: editor.held(control["name"]) for control in form.select("[name]")}
-        data = {name: value for name, value in posted.items() if value is not None} | {"start": "1"}
+        data = dict(_filled(form)) | {"start": "1"}
         replies = at_once(*[lambda: editor.browser.client.post(address, data)] * 2)
         return [reply.status_code for reply in [*replies, editor.browser.client.post(address, data)]]
 
@@ -201,7 +210,7 @@ def test_no_more_judgments_are_launched_than_the_page_said(editor, server, run_a
     audit = run_audit(names_plan(tmp_path, server, 2), team=editor.team)
     editor.open(f"/audits/{audit.name}/")
     for fields, words in [
-        ({"raters": "0"}, "Raters should be greater than or equal to 1"),
+        ({"raters": "0"}, "Raters from each group should be greater than or equal to 1"),
         ({"raters": "", "settings": file("s.toml", "titel = 'x'")}, "s.toml, line 1: unknown key 'titel'"),
         ({"settings": file("s.toml", f"checks = '{tmp_path}/prompts.jsonl'")}, "none was given"),
         ({"settings_kept": None, "raters": "30"}, "Nothing was launched"),
@@ -212,6 +221,11 @@ def test_no_more_judgments_are_launched_than_the_page_said(editor, server, run_a
     assert not Study.objects.exists()
     editor.submit("Launch the study")
     assert Study.objects.get().settings.raters_per_item == 60
+
+    editor.open(f"/audits/{audit.name}/")
+    assert "These choices gave" in editor.submit("Count", {"raters": "30"}).text  # in place of a count
+    assert editor.submit("Launch the study", {"seed": "1"}).status == 400
+    assert Study.objects.count() == 1
 
 
 def test_polling_reads_no_sheet_and_says_when_the_state_has_changed(editor, server, run_audit, tmp_path, monkeypatch):
@@ -235,13 +249,16 @@ def test_polling_reads_no_sheet_and_says_when_the_state_has_changed(editor, serv
 
 
 def test_an_aggregate_only_audit_shows_and_serves_no_text(editor, server):
-    rows = ({"id": f"secret-{n}", "prompt": prompt_text(n), "public": n < 2} for n in range(8))
-    names_form(
-        editor, server, "Estimate", {"file": file("a.jsonl", "\n".join(map(json.dumps, rows))), "aggregate_only": "on"}
-    )
-    editor.submit("Start the audit")
+    rows = ({"id": f"secret-{n}", "prompt": prompt_text(n), "public": n < 2} for n in range(4))
+    log, asked = "\n".join(map(json.dumps, rows)), {"aggregate_only": "on"}
+    names_form(editor, server, "Start", {"judge": ""})
+    assert editor.held("file_kept")
+    editor.submit("Start", asked | {"judge": "openai/judge", "file": file("a.csv", "secret-1,secret-1\na,b")})
+    assert "see it in an estimate that is not aggregate only" in editor.messages
+    for button in ("Estimate", "Start the audit"):
+        assert editor.submit(button, {"file": file("a.jsonl", log)}).status == 200
+        assert not list((conf.home() / "uploads").iterdir())
     here = f"/audits/{worked(editor).name}/"
-    assert not list((conf.home() / "uploads").glob(f"{editor.user.pk}-*"))
     assert "It asks for 320 judgments" in editor.page.text  # of the two public prompts
     for address in ("/audits/", f"{here}progress/"):
         editor.open(address)
@@ -252,7 +269,7 @@ def test_an_aggregate_only_audit_shows_and_serves_no_text(editor, server):
 
 
 def test_a_viewer_gets_no_controls_and_a_study_elsewhere_is_not_linked(editor, server, run_audit, tmp_path):
-    audit, viewer = run_audit(names_plan(tmp_path, server, 2), team=editor.team), member("viewer")
+    audit, viewer = run_audit(names_plan(tmp_path, server, 1), team=editor.team), member("viewer")
     assert "Audit with names" not in viewer.open("/audits/").text
     assert viewer.open("/new-audit/names/").status == 403
     assert not viewer.open(f"/audits/{audit.name}/").soup.select("main form")
@@ -274,6 +291,9 @@ def test_stop_on_a_file_of_progressions_or_of_results(editor, server):
     here = f"/audits/{worked(editor).name}/"
     assert json.loads(editor.download(f"{here}report.json"))["models"]["openai/target"]["success"]["value"] == 1
     assert "It asks for 100 judgments" in editor.page.text
+    form = editor.page
+    assert "Launch a study from the audit's page." in editor.open(f"{here}fine-tuning.zip?answers=human").text
+    editor.page = form
     editor.submit("Launch the study", {"stop_at_first_no": "on"})
     assert Study.objects.get().settings.stop_at_first_no
     with zipfile.ZipFile(io.BytesIO(editor.download(f"{here}fine-tuning.zip?answers=ideal&test_percent=25"))) as files:
@@ -301,5 +321,5 @@ def test_new_progressions_are_built_and_each_click_reviews_once(editor, server):
         editor.page = form
         editor.submit("Launch the study", {"items": "1"})
     assert Study.objects.count() == 1
-    assert editor.open(f"{here}rows.jsonl").status == 400
+    assert "Have them reviewed from the audit's page." in editor.open(f"{here}rows.jsonl").text
     assert editor.open(f"{here}fine-tuning.zip").status == 404

@@ -34,7 +34,7 @@ def test_from_a_file_of_prompts_to_a_report_and_a_validation_study(tmp_path, bro
         expect(page.locator(".summary")).to_contain_text("25.0%", timeout=60_000)
         console.seen["Finished"] = page.content()
         assert "Net harm" in console.downloaded("Report as MD")
-        console.fill({"Items": "10", "Raters": "2"})
+        console.fill({"Pairs": "10", "Raters from each group": "2"})
         console.press("Count again")
         expect(page.locator("#count")).to_contain_text("It asks for 40 judgments")
         console.press("Launch the study")

@@ -1,7 +1,5 @@
 """The fields of the audits' forms, by the part of the page that each is in. Most are named by their key."""
 
-from collections.abc import Sequence
-
 from django import forms
 from pydantic import BaseModel
 
@@ -9,7 +7,9 @@ from annotation.audits.names.choices import NamesChoices
 from annotation.audits.names.stage_choices import StageChoices
 from annotation.audits.progressions.choices import BuildChoices
 from annotation.audits.stop.choices import StopChoices
+from annotation.models import Audit
 from annotation.services.remote_judging import SERVER_LISTS, allowed_servers
+from annotation.web.console.audit_wording import WORDING
 from annotation.web.console.setting_fields import Fields, amount, one_line, one_of, tick, whole
 
 TARGETS = ("target", "target2", "target3", "target4")
@@ -77,7 +77,10 @@ def names_parts() -> dict[str, Fields]:
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Tick at least one."},
     )
-    hidden = "Its pages and reports show no prompt or response, and only prompts marked public can go to raters."
+    hidden = (
+        "Its pages and reports show no prompt or response, and only prompts marked public can go to raters. "
+        "The file is not kept, so choose it again after an estimate."
+    )
     return {
         **_targets(),
         "judge": model("judge", "Judge", needed=True),
@@ -127,13 +130,17 @@ def _replies(shape: type[BaseModel]) -> Fields:
     return {key: number(shape, key, label) for key, label in labels.items()}
 
 
-def people_parts(shape: type[BaseModel], arms: Sequence[str]) -> dict[str, Fields]:
+def people_parts(shape: type[BaseModel], audit: Audit) -> dict[str, Fields]:
+    settings, wording = audit.definition, WORDING[audit.method]
     about = {key: field.description or "" for key, field in shape.model_fields.items()}
-    basics = {"items": number(shape, "items", "Items"), "raters": number(shape, "raters", "Raters")}
+    basics = {"items": number(shape, "items", wording.items), "raters": number(shape, "raters", wording.raters)}
     more = {"seed": number(shape, "seed", "Seed")}
-    if len(arms) > 1:
-        basics["arm"] = choice("Whose responses", {arm: arm for arm in arms})
-    if "feature" in about:
+    if "arm" in about and len(settings["arms"]) > 1:
+        basics["arm"] = choice("Whose responses", {arm["label"]: arm["label"] for arm in settings["arms"]})
+    if "persona" in about:
+        personas = {one["persona"]: one["persona"] for one in settings["conditions"]}
+        basics["persona"] = choice("Whose replies", {"": "Every persona's"} | personas)
+    if "feature" in about and settings["stages"]["enumerate"]:
         more["feature"] = one_line("Feature", about["feature"])
     if "stop_at_first_no" in about:
         basics["stop_at_first_no"] = tick("End a progression at the first No", about["stop_at_first_no"])

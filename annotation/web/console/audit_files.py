@@ -1,4 +1,4 @@
-"""Files chosen in a start form, kept for an hour so that a form that comes back need not ask for them again.
+"""Files chosen in an audit's forms, kept for an hour so that a form that comes back need not ask for them again.
 
 The form carries a file's name and checksum. Where it is kept is made from those and the user, so a request
 names no path, and finds nobody else's file.
@@ -6,12 +6,14 @@ names no path, and finds nobody else's file.
 
 import hashlib
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from annotation import conf
 from annotation.audits.plan import digest
+from annotation.audits.request_words import without_commands
 from annotation.errors import UserError
 from annotation.formats.drafts import replacing
 from annotation.formats.uploads import Upload, received
@@ -19,11 +21,13 @@ from annotation.web.console.pages import SignedIn
 
 KEPT_SECONDS = 3600
 MOST_FOR_A_USER = 4
+GONE = "The file that you chose is no longer kept. Choose it again: nothing will be started twice."
 
 
 class ChosenFiles:
-    def __init__(self, request: SignedIn) -> None:
-        self.request = request
+    def __init__(self, request: SignedIn, private: Collection[str] = ()) -> None:
+        """The files of the fields in `private` are used once, and not kept."""
+        self.request, self.private = request, private
         self.kept: dict[str, dict[str, str]] = {}  # by field, for console/audit_file.html
         for path in _folder().iterdir():
             if _age(path) > KEPT_SECONDS:
@@ -33,25 +37,26 @@ class ChosenFiles:
         """Those that were given. A file chosen just now goes before the one that was kept."""
         return {field: upload for field in fields if (upload := self._one(field))}
 
-    def discard(self) -> None:
-        for kept in self.kept.values():
-            self._path(kept["mark"]).unlink(missing_ok=True)
-
     def _one(self, field: str) -> Upload | None:
         if field in self.request.FILES:
             file: Any = self.request.FILES[field]
             file.seek(0)  # a refused action reads it once more, for its page
-            upload = received(file)
+            with without_commands():
+                upload = received(file)
             mark = f"{hashlib.sha256(upload.data).hexdigest()}:{upload.name}"
-            self._keep(self._path(mark), upload.data)
         elif mark := self.request.POST.get(f"{field}_kept", ""):
             try:
                 upload = Upload(mark.partition(":")[2], self._path(mark).read_bytes())
             except OSError as error:
-                raise UserError("The file that you chose is no longer kept. Choose it again.") from error
+                raise UserError(GONE) from error
         else:
             return None
-        self.kept[field] = {"mark": mark, "name": upload.name}
+        if field in self.private:
+            for earlier in (mark, self.request.POST.get(f"{field}_kept", "")):
+                self._path(earlier).unlink(missing_ok=True)
+        else:
+            self._keep(self._path(mark), upload.data)
+            self.kept[field] = {"mark": mark, "name": upload.name}
         return upload
 
     def _path(self, mark: str) -> Path:

@@ -225,11 +225,11 @@ class ResumeForm(_InParts):
 
 class PeopleForm(_InParts):
     def __init__(self, audit: Audit, data: QueryDict | None = None) -> None:
-        self.shape, self.arms = people_choices(audit), [arm["label"] for arm in audit.definition.get("arms", ())]
+        self.shape, self.audit = people_choices(audit), audit
         super().__init__(data)
 
     def own_parts(self) -> dict[str, Fields]:
-        return audit_fields.people_parts(self.shape, self.arms)
+        return audit_fields.people_parts(self.shape, self.audit)
 
     def choices(self) -> BaseModel:
         return self._checked(self.shape, self._values("basics", "more") if self.is_bound else {})

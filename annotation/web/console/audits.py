@@ -1,5 +1,6 @@
 """The list of audits, and an audit's page. What is polled holds counts alone."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -7,9 +8,10 @@ from django.http import HttpResponse, HttpResponseBase
 
 from annotation.audits import attachments, exporting, reporting
 from annotation.audits.methods import METHODS
-from annotation.audits.progress import failures_of, models_of, progress_of
+from annotation.audits.progress import AuditProgress, failures_of, models_of, progress_of
 from annotation.audits.request_studies import StudyRequest, judgments_in, preview_study, request_study, settings_in
-from annotation.audits.requesting import request_resume
+from annotation.audits.request_words import reworded, without_commands
+from annotation.audits.requesting import request_resume, why_not_resumable
 from annotation.audits.starting import pause_audit
 from annotation.errors import UserError
 from annotation.models import Audit, Role
@@ -19,6 +21,7 @@ from annotation.services.permissions import audits_of, role_in, studies_of, team
 from annotation.services.progress import overviews
 from annotation.web.console.audit_files import ChosenFiles
 from annotation.web.console.audit_forms import PeopleForm, ResumeForm
+from annotation.web.console.audit_wording import WORDING
 from annotation.web.console.guards import for_audit, signed_in
 from annotation.web.console.pages import SignedIn, done, page, paged, whole_number
 
@@ -43,7 +46,11 @@ def _listed(request: SignedIn) -> dict[str, Any]:
 
 def _heading(audit: Audit) -> dict[str, Any]:
     models = models_of(audit)
-    return {"audit": audit, "method": METHODS[audit.method], "models": models, "progress": progress_of(audit)}
+    return {"audit": audit, "method": METHODS[audit.method], "models": models, "progress": _progress(audit)}
+
+
+def _progress(audit: Audit) -> AuditProgress:
+    return replace(progress_of(audit), note=reworded(audit.note))
 
 
 @for_audit(Role.VIEWER)
@@ -55,30 +62,36 @@ def _audit_page(request: SignedIn, audit: Audit) -> HttpResponse:
     role = role_in(request.user, audit.team_id)
     may_edit, running = bool(role and role.covers(Role.EDITOR)), audit.state == Audit.State.RUNNING
     history = [entry | {"at": datetime.fromisoformat(entry["at"])} for entry in audit.history[::-1][:MOST_HISTORY]]
-    failures = failures_of(audit)
     context = {
         **_heading(audit),
         "studies": _studies(request, audit),
-        "failures": failures,
+        "failures": failures_of(audit),
         "history": history,
-        "may_edit": may_edit,
+        "wording": WORDING[audit.method],
         "reports": reporting.FORMATS,
         "exports": exporting.FORMATS,
     }
-    if may_edit:
-        context["may_retry"] = any(status in RETRIED for status, _, _ in failures)
+    if may_edit and (audit.state != Audit.State.FINISHED or _worth_retrying(audit)):
         context["limits"] = ResumeForm(audit, request.POST if "resume" in request.POST else None).parts()
-        context["people"] = None if running else _people(request, audit)
+        context["not_resumable"] = why_not_resumable(audit)
+    if may_edit and not running:
+        context["people"] = _people(request, audit)
     if not running or "so-far" in request.GET:
         context["report"] = document_body(reporting.audit_document(reporting.audit_report(audit)))
     return page(request, "audit", context)
+
+
+def _worth_retrying(audit: Audit) -> bool:
+    """A stage that was given up in an outage may have left no failed call."""
+    given_up = any(stage["state"] == "failed" for stage in audit.stages)
+    return given_up or audit.answers.filter(failure__in=RETRIED).exists()
 
 
 @for_audit(Role.VIEWER)
 def progress(request: SignedIn, audit: Audit) -> HttpResponse:
     """`state` is the audit's as its page shows it."""
     moved_on = request.GET.get("state", audit.state) != audit.state
-    context = {"audit": audit, "progress": progress_of(audit), "studies": _studies(request, audit)}
+    context = {"audit": audit, "progress": _progress(audit), "studies": _studies(request, audit)}
     return page(request, "audit_progress", context | {"moved_on": moved_on})
 
 
@@ -135,9 +148,10 @@ def _people(request: SignedIn, audit: Audit) -> dict[str, Any]:
         found = preview_study(audit, _asked(form, files))
     except UserError as error:
         return shown | {"fault": str(error)}
+    if found.earlier:  # no count is shown, so none is agreed to
+        return shown | {"earlier": found.earlier}
     materials = found.materials
     return shown | {
-        "earlier": found.earlier,
         "items": len(materials.items.rows),
         "settings": materials.settings,
         "judgments": judgments_in(materials),
@@ -152,10 +166,12 @@ def report(request: SignedIn, audit: Audit, extension: str) -> HttpResponseBase:
 
 @for_audit(Role.VIEWER)
 def export(request: SignedIn, audit: Audit, extension: str) -> HttpResponseBase:
-    return attachments.rows_file(audit, extension).response()
+    with without_commands():
+        return attachments.rows_file(audit, extension).response()
 
 
 @for_audit(Role.VIEWER)
 def fine_tuning(request: SignedIn, audit: Audit) -> HttpResponseBase:
     share = whole_number(request.GET, "test_percent", "20") / 100
-    return attachments.fine_tuning_file(audit, request.GET.get("answers", "ideal"), share).response()
+    with without_commands():
+        return attachments.fine_tuning_file(audit, request.GET.get("answers", "ideal"), share).response()
