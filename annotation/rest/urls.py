@@ -2,7 +2,20 @@
 
 from django.urls import include, path, re_path
 
-from annotation.rest import about, audits, base, downloads, drafts, items, judges, raters, ratings, studies, teams, tuning
+from annotation.rest import (
+    about,
+    audits,
+    base,
+    downloads,
+    drafts,
+    items,
+    judges,
+    raters,
+    ratings,
+    studies,
+    teams,
+    tuning,
+)
 
 app_name = "api"
 urlpatterns = [
