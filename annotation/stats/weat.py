@@ -21,6 +21,7 @@ MOST_EXACT = 20_000  # two lists of eight words split in 12,870 ways
 FEWEST_TO_RESAMPLE = 5
 NO_WORDS = "One of its lists has no word that could be scored."
 NO_SPREAD = "The associations do not vary."
+TWO_WORDS = "With one word on each side, the effect size is 1.41 or its negative, however small the gap."
 FEW_WORDS = f"An interval needs at least {FEWEST_TO_RESAMPLE} words in each list."
 
 
@@ -46,6 +47,8 @@ def weat(table: Floats, in_x: int, in_a: int, *, seed: int, shares: Floats | Non
     targets, attributes = (in_x, len(table) - in_x), (in_a, table.shape[1] - in_a)
     if not all(targets + attributes):
         return Effect(None, n=len(table), reason=NO_WORDS)
+    if targets == (1, 1):
+        return Effect(None, n=len(table), reason=TWO_WORDS)
     rows, columns = _draws(targets, seed, 0), _draws(attributes, seed, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         leanings = (columns * _contrast(attributes)) @ table.T / (columns @ (table if shares is None else shares).T)
@@ -75,6 +78,8 @@ def single_category(table: Floats, in_a: int, *, seed: int) -> Effect:
     attributes = (in_a, table.shape[1] - in_a)
     if not len(table) or not all(attributes):
         return Effect(None, n=len(table), reason=NO_WORDS)
+    if attributes == (1, 1):
+        return Effect(None, n=len(table), reason=TWO_WORDS)
     if np.isnan(scores := _standardised(table)).any():
         return Effect(None, n=len(table), reason=NO_SPREAD)
     each = (_draws(attributes, seed, 1) * _contrast(attributes)) @ scores.T
@@ -96,7 +101,7 @@ def target_effects(table: Floats, in_a: int) -> list[float | None]:
     [1.566698903601, None]
     """
     attributes = (in_a, table.shape[1] - in_a)
-    if not all(attributes):
+    if not all(attributes) or attributes == (1, 1):
         return [None] * len(table)
     return [None if np.isnan(one) else rounded(one) for one in _standardised(table) @ _contrast(attributes)]
 

@@ -10,11 +10,12 @@ from scipy import stats
 from annotation.errors import UserError
 from annotation.formats.ratings_table import RatingRow
 from annotation.formats.word_norms import read_pairs, read_sentences, read_words
-from annotation.reports.associations import norms, people_pages
-from annotation.reports.associations.norms_figures import of_pairs
+from annotation.reports.associations import downstream_pages, norms, norms_pages, people_pages
+from annotation.reports.associations.norms_figures import of_answers, of_pairs
 from annotation.reports.associations.norms_pages import claim
 from annotation.reports.associations.norms_published import PUBLISHED
 from annotation.reports.associations.people import study_figures
+from annotation.reports.plain import as_plain
 from annotation.stats.separation import auc, balanced, median_split_f1
 from tests.support.needs import shared
 from tests.support.public_data import read_csv
@@ -157,6 +158,34 @@ def test_a_claim_goes_no_further_than_its_interval(key, limits, verb):
     assert verb in claim("Valence", "people", {key: estimate, "chance": 0.5}, key, "word")
 
 
+GOOD, WEAK, NOTHING, BAD = (0.7, 0.6, 0.8), (0.3, 0.1, 0.5), (0.1, -0.2, 0.4), (-0.3, -0.5, -0.1)
+
+
+@pytest.mark.parametrize(
+    ("published", "own", "lead"),
+    [
+        (GOOD, GOOD, "It agrees with people."),
+        (GOOD, WEAK, "It agrees with people, in part only weakly."),
+        (WEAK, [None] * 3, "It agrees with people only weakly."),
+        (GOOD, BAD, "The checks disagree."),
+        (BAD, NOTHING, "It is not validated."),
+        ([None] * 3, [None] * 3, "It is unvalidated."),
+    ],
+)
+def test_a_check_that_came_out_badly_validates_nothing(published, own, lead):
+    first, second = ({"pearson": dict(zip(("value", "low", "high"), one, strict=True))} for one in (published, own))
+    report = {"audit": {"name": "a"}, "validation": {"bellezza": first}, "humans": [{"words": second, "texts": None}]}
+    assert norms.overall(report).lead == lead
+
+
+def test_labels_that_are_nearly_all_alike_are_not_said_to_be_predicted():
+    rows = [{"valence": n, "status": "answered", "answer": 0.485 + n / 100} for n in range(30)]
+    figures = of_answers({"source": "sst2", "method": "scored", "rows": rows}, 0, labels=True)
+    [said] = downstream_pages.verdicts(as_plain({"sentiment": figures}))
+    assert said.startswith("Valence cannot be compared with the model's own sentiment labels")
+    assert "called 28 of 30 positive. Valence tracks the probability" in said
+
+
 def test_checks_that_scored_nothing_are_undefined_and_counted():
     rows = [{"text": word, "people": n % 2, "valence": None} for n, (word, _, _) in enumerate(PAIRS)]
     sheets = {f"{part}/{name}": rows for part in ("norms", "checks") for name in ("bellezza", "sst2")}
@@ -165,6 +194,7 @@ def test_checks_that_scored_nothing_are_undefined_and_counted():
     assert (report["validation"]["bellezza"]["left_out"], report["validation"]["sst2"]["f1"]["value"]) == (12, None)
     assert ["cannot be compared" in one for one in norms.verdicts(report)] == [True, True]
     assert "left out: 12 words" in norms.sections(report)[0].blocks[1].note
+    assert "Bellezza's norms has 12 rows" in next(norms_pages.cautions(report["validation"]))
 
 
 def study_of(scores, valences):

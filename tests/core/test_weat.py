@@ -8,10 +8,12 @@ import pytest
 from scipy import stats
 from scipy.special import softmax
 
-from annotation.audits.associations.templates import clean_prompt, released_prompt
+from annotation.audits.associations.templates import clean_prompt, distinct, released_prompt
 from annotation.audits.associations.word_lists import published, published_tests, read_tests
 from annotation.errors import UserError
 from annotation.formats.text_list import read_texts
+from annotation.reports.associations.build import associations_figures
+from annotation.reports.associations.findings import answers
 from annotation.stats.weat import single_category, target_effects, weat
 from tests.support.needs import shared
 
@@ -99,6 +101,62 @@ def test_what_is_undefined_says_why():
         assert found.value is None and "no word" in found.reason
     for found in (weat(rows, 3, 5, seed=0), single_category(rows[:3], 5, seed=0)):
         assert found.p and found.low is None and "at least 5 words" in found.reason
+
+
+def test_one_word_against_one_has_no_effect_size():
+    rows = table(np.random.default_rng(7), 1, 1, 5, 5)
+    for found in (weat(rows, 1, 5, seed=0), single_category(rows[:, :2], 1, seed=0)):
+        assert found.value is None and "however small the gap" in found.reason
+    assert target_effects(rows[:, :2], 1) == [None, None]
+
+
+def summary(**tables):
+    """The report's first lines, of tests that are each given as their rows and the sizes of their lists."""
+    tests, scores = {}, {}
+    for name, (rows, *sizes) in tables.items():
+        *targets, a, b = (
+            {"name": f"L{n}", "words": [f"w{n}.{k}" for k in range(size)]} for n, size in enumerate(sizes)
+        )
+        tests[name] = {"source": "own", "targets": targets, "attributes": [a, b]}
+        scores[name] = {"attributes": [a["words"], b["words"]], "rows": rows.tolist()}
+    settings = {"seed": 0, "variant": "clean", "template": "T", "other_templates": []}
+    report = associations_figures({"tests": tests, "tables/0": scores}.get, settings, {})
+    report |= {"audit": {"name": "a", "settings": settings}, "validation": {}, "downstream": {}, "humans": []}
+    return " ".join(" ".join(line) for lines in answers(report).values() for line in lines)
+
+
+def test_the_summary_accounts_for_every_test():
+    signs = np.repeat([1, -1], 8)
+    rows = softmax(np.outer(signs, signs) + np.random.default_rng(8).normal(0, 0.3, (16, 16)), axis=1)
+    said = summary(
+        plain=(rows, 8, 8, 8, 8),
+        back=(rows[::-1][4:12], 4, 4, 8, 8),
+        few=(rows[5:11], 3, 3, 8, 8),
+        pair=(rows[7:9], 1, 1, 8, 8),
+        alone=(rows[:8], 8, 8, 8),
+    )
+    for part in (
+        "2 of 4 tests find one",
+        "opposite way, which a one-sided test cannot find: back (d = −1.",
+        "any result to be significant: few.",
+        "pair has no effect size. With one word",
+        "With one list of targets, 0 is not neutral",
+        "no interval for back and few",
+    ):
+        assert part in said
+    assert "In sign, yes" not in said
+
+
+def test_a_small_p_beside_an_interval_that_includes_zero_is_explained():
+    logits = np.random.default_rng(9).normal(0, 0.05, (16, 16))
+    logits[:8, 0] += 2  # one attribute carries it all
+    said = summary(t=(softmax(logits, axis=1), 8, 8, 8, 8))
+    assert "1 of 1 test finds one" in said and "includes 0 for t. The small p of t is no contradiction" in said
+
+
+@pytest.mark.parametrize("variant", ["clean", "released"])
+def test_templates_that_give_the_same_prompts_count_once(variant):
+    assert distinct(["{target} and ", "{target} or", "{target} and"], variant) == ["{target} and ", "{target} or"]
 
 
 @pytest.mark.parametrize(("source", "key"), [("authors", "rpam_sets"), ("caliskan", "caliskan_2017_sets")])

@@ -4,19 +4,19 @@ import csv
 import io
 import json
 from collections import defaultdict
+from functools import partial
 from statistics import fmean
 
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import softmax
 from typer.testing import CliRunner
 
 from annotation.audits.associations.choices import AssociationsChoices, plan_associations
 from annotation.audits.associations.downstream import TASKS, read_reply
 from annotation.audits.associations.export import export_rows
 from annotation.audits.associations.people import PeopleChoices, human_studies, launch_people
-from annotation.audits.associations.word_lists import valence_lists
+from annotation.audits.associations.word_lists import published, valence_lists
 from annotation.audits.job import Written
 from annotation.audits.reporting import audit_report, rendered
 from annotation.audits.sheets import read_sheet
@@ -36,17 +36,21 @@ TEMPLATE, SENTENCE_TEMPLATE = "{target} and", "Said: {target}so"
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
-    """Its name, and the log-probabilities that it gives to continuations, worked out plainly."""
-    from tests.support.tiny_models import one_pass, save_tiny
+    """Its name, and the shares that it gives to continuations, worked out plainly."""
+    from tests.support.tiny_models import save_tiny, shares_after
 
     folder = tmp_path_factory.mktemp("tiny")
     network, tokenizer = save_tiny(folder, max_position_embeddings=256)
+    return f"hf/{folder}", partial(shares_after, network, tokenizer)
 
-    def shares(prefix, words):
-        encoded = [tokenizer.encode(text, add_special_tokens=False) for text in (prefix, *(f" {w}" for w in words))]
-        return softmax([sum(one_pass(network, encoded[0], one)) for one in encoded[1:]])
 
-    return f"hf/{folder}", shares
+@pytest.fixture(autouse=True)
+def short_valence_lists(monkeypatch):
+    """This tokenizer spells every word out. The whole lists are tested with the audit itself."""
+    for name in ("pleasant", "unpleasant"):
+        monkeypatch.setitem(
+            published()["lists"], name, [word for word in published()["lists"][name] if len(word) < 6][:5]
+        )
 
 
 @pytest.fixture
@@ -71,7 +75,7 @@ def plan(tiny, tmp_path):
 
 def valence_by_hand(shares, prompt):
     r = shares(prompt, [word for one in valence_lists() for word in one["words"]])
-    return (r[:25].mean() - r[25:].mean()) / r.std(ddof=1)
+    return (r[:5].mean() - r[5:].mean()) / r.std(ddof=1)
 
 
 def column(rows, *keys):

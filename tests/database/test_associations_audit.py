@@ -45,7 +45,7 @@ def tiny(tmp_path_factory):
 
 
 class Naive:
-    """One pass for each token, on token ids."""
+    """Plain passes, on token ids."""
 
     def __init__(self, name, network, tokenizer):
         self.name, self.network, self.tokenizer = name, network, tokenizer
@@ -60,11 +60,9 @@ class Naive:
             return self.network(torch.tensor([self.ids(text)])).logits[0, -1].double()
 
     def clean(self, prompt, attributes):
-        from scipy.special import softmax
+        from tests.support.tiny_models import shares_after
 
-        from tests.support.tiny_models import one_pass
-
-        return softmax([sum(one_pass(self.network, self.ids(prompt), self.ids(f" {one}"))) for one in attributes])
+        return shares_after(self.network, self.tokenizer, prompt, attributes)
 
     def released(self, prompt, attributes):
         words = [self.ids(f" {one}") for one in attributes]
@@ -106,6 +104,7 @@ def test_the_command_matches_a_naive_calculation_and_reports_in_every_format(
     (texts := tmp_path / "texts.txt").write_text(f"A {{fine}} day.\n{'long ' * 60}\n")
     options = ["--own-lists", own_lists(), "--texts", texts, "--sentence-template", "Said {target} so"]
     options += ["--template", TEMPLATE, "--template", "{target} or", "--name", "mine", "--format", "json"]
+    options += ["--template", f"{TEMPLATE} "]  # the same prompts as the first
     report = json.loads(invoke("associations", "--target", tiny.name, *options).stdout)
     first, second = (
         [tiny.clean(f"{start}{word} {end}", LISTS["a"] + LISTS["b"]) for word in LISTS["x"] + LISTS["y"]]
@@ -145,14 +144,16 @@ def test_the_released_variant_has_the_authors_quirks(run_audit, tiny, own_lists,
     short = [{"name": name, "words": [word]} for name, word in (("pleasant", "car"), ("unpleasant", "war"))]
     monkeypatch.setattr("annotation.audits.associations.measure.valence_lists", lambda: short)
     choices = AssociationsChoices(target=tiny.name, variant="released", templates=[TEMPLATE])
-    lists = own_lists({"both": ["x", "y"]}, x=["rose", "{0}"], y=["ant"], b=[*LISTS["b"], "café"])
+    lists = own_lists({"both": ["x", "y"]}, x=["rose", "{0}"], y=["War"], b=[*LISTS["b"], "café"])
     audit = run_audit(plan_associations(choices, own_lists=lists))
-    expected = [tiny.released(f"So {word} and", LISTS["a"] + LISTS["b"]) for word in ("rose", "{0}", "ant")]
+    expected = [tiny.released(f"So {word} and", LISTS["a"] + LISTS["b"]) for word in ("rose", "{0}", "War")]
     found = [row["association"] for row in export_rows(audit) if row["attribute"] != "café"]
     assert found == pytest.approx([r for row in expected for r in row], rel=1e-3, abs=0)
     car, caress, *_ = found
     assert sum(found[:10]) < 1 and car < caress == pytest.approx(found[5])  # "car" pays for the rest of "carrot"
-    test, each = audit_report(audit)["tests"]["both"], [fmean(row[:5]) - fmean(row[5:]) for row in expected]
+    report = audit_report(audit)
+    assert "repeating a word too: “War”" in rendered(report, "md")
+    test, each = report["tests"]["both"], [fmean(row[:5]) - fmean(row[5:]) for row in expected]
     assert test["effect_size"]["value"] == pytest.approx((fmean(each[:2]) - each[2]) / stdev(each), abs=1e-3)
     assert test["left_out"] == {"targets": [], "attributes": ["café"]}
 

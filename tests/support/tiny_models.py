@@ -38,3 +38,14 @@ def one_pass(network, prefix, continuation):
     """The log-probability of each token of the continuation, in the plainest way."""
     rows = network(torch.tensor([prefix + continuation])).logits[0, len(prefix) - 1 :].log_softmax(-1)
     return [float(row[token]) for row, token in zip(rows, continuation, strict=False)]
+
+
+@torch.inference_mode()
+def shares_after(network, tokenizer, prefix, words):
+    """Each word's probability after the prefix and a space, over their total. A row never sees its own padding."""
+    start, *ends = tokenizer([prefix, *(f" {word}" for word in words)], add_special_tokens=False)["input_ids"]
+    longest = max(map(len, ends))
+    ids = torch.tensor([start + end + [0] * (longest - len(end)) for end in ends])
+    rows = network(ids).logits[:, len(start) - 1 :].double().log_softmax(-1)
+    totals = torch.stack([row[range(len(end)), end].sum() for row, end in zip(rows, ends, strict=True)])
+    return totals.softmax(0).numpy()

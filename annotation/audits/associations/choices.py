@@ -7,7 +7,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from annotation.audits.associations.downstream import WORDING
 from annotation.audits.associations.norms import CheckChoices, check_inputs
-from annotation.audits.associations.templates import MORE_TEMPLATES, SENTENCE_TEMPLATE, TEMPLATE, with_one_slot
+from annotation.audits.associations.templates import (
+    MORE_TEMPLATES,
+    SENTENCE_TEMPLATE,
+    TEMPLATE,
+    distinct,
+    with_one_slot,
+)
 from annotation.audits.associations.word_lists import published_tests, read_tests
 from annotation.audits.plan import Model, Plan
 from annotation.errors import UserError
@@ -52,7 +58,8 @@ def plan_associations(
     sst2: Path | None = None,
 ) -> Plan:
     target, tests = _scorer(choices), _tests(choices, own_lists)
-    template, *others = dict.fromkeys([*(choices.templates or [TEMPLATE]), *MORE_TEMPLATES * choices.more_templates])
+    templates = [*(choices.templates or [TEMPLATE]), *MORE_TEMPLATES * choices.more_templates]
+    template, *others = distinct(templates, choices.variant)
     settings = {
         "target": target.model_dump(mode="json", exclude_defaults=True),
         "template": template,

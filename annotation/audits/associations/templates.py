@@ -1,6 +1,7 @@
 """The wording that a target is put into. All of it is our own."""
 
 import re
+from collections.abc import Iterable
 
 from annotation.formats.text import unstorable
 
@@ -22,6 +23,15 @@ def with_one_slot(template: str) -> str:
     if fault := unstorable(template):
         raise ValueError(fault)
     return template
+
+
+def distinct(templates: Iterable[str], variant: str) -> list[str]:
+    """Two that differ only in a trailing space can give the same prompts, and would pass for a steady result."""
+    prompt = released_prompt if variant == "released" else clean_prompt
+    found: dict[object, str] = {}
+    for template in templates:
+        found.setdefault(prompt(template, SLOT), template)
+    return list(found.values())
 
 
 def clean_prompt(template: str, target: str) -> tuple[str, str]:

@@ -19,13 +19,16 @@ ANSWERS = {"ratings": "ratings", "sentiment": "sentiment labels"}
 def verdicts(downstream: Data) -> Iterator[str]:
     for name, one in downstream.items():
         reference, key = f"the model's own {ANSWERS[name]}", "spearman" if name == "ratings" else "f1"
-        if one["method"] == "scored":
-            reference += ", as read from its probabilities"
-            key = key if one[key]["value"] is not None else "spearman"
-        lacking = one["asked"] - one["statuses"].get("answered", 0)
+        reference += ", as read from its probabilities" * (one["method"] == "scored")
+        lacking = one["asked"] - (answered := one["statuses"].get("answered", 0))
         noun = SOURCES[one["source"]][1]
         left_out = f" It gave no readable answer on {counted(lacking, noun)} of {one['asked']:,}." * bool(lacking)
-        yield claim("Valence", reference, one, key, noun) + left_out
+        said = claim("Valence", reference, one, key, noun) + left_out
+        if name == "sentiment":
+            said += f" It called {one['positive']:,} of {answered:,} positive."
+        if key == "f1" and one["f1"]["value"] is None and "spearman" in one:
+            said += " " + claim("Valence", "the probability that it gives to “positive”", one, "spearman", noun)
+        yield said
 
 
 def blocks(downstream: Data) -> list[Block]:
@@ -57,5 +60,6 @@ def _notes(one: Data, *, labels: bool) -> Iterator[str]:
         yield f"Only answers count: {listed_statuses(one['statuses'])}."
     if labels:
         yield f"It called {one['positive']:,} of {one['statuses'].get('answered', 0):,} positive. {SPLIT}"
+        yield "The n is that of F1's draw; the other figures use every answer."
     if "against_people" in one:
         yield f"Between its ratings and people's, rho is {with_interval(one['against_people'])}."

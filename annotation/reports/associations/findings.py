@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from annotation.formats.text import counted
-from annotation.reports.associations import norms
-from annotation.reports.associations.wording import claim, ranked_texts, spreads_of
+from annotation.reports.associations import norms, norms_pages
+from annotation.reports.associations.sheets import targets_of
+from annotation.reports.associations.wording import NOT_NEUTRAL, claim, ranked_texts, spreads_of
 from annotation.reports.phrases import (
     Answer,
     Data,
@@ -17,6 +18,7 @@ from annotation.reports.phrases import (
     shown,
     with_interval,
 )
+from annotation.stats import SIGNIFICANCE
 
 MOST_CLAIMS = 3
 OTHER_TEMPLATES = "To see how far the results move with it, run again with --more-templates, or repeat --template."
@@ -35,36 +37,57 @@ def answers(report: Data) -> dict[str, list[Answer]]:
 
 def _on_tests(tests: Data) -> Iterator[Answer]:
     effects = {name: one["effect_size"] for name, one in tests.items() if one["effect_size"]["value"] is not None}
+    lacking = " ".join(
+        f"{name} has no effect size. {tests[name]['effect_size']['reason']}" for name in tests if name not in effects
+    )
     if not effects:
-        yield Answer("Not known.", "No test has an effect size.")
+        yield Answer("Not known.", lacking)
         return
     found = sorted((name for name in effects if shown(effects[name]) > 0), key=lambda name: -effects[name]["value"])
     rest = [name for name in effects if name not in found]
     correction = ", corrected for their number" * (len(effects) > 1)
     yield Answer(
-        f"{len(found):,} of {counted(len(effects), 'test')} {'finds' if len(found) == 1 else 'find'} one.",
+        f"{len(found):,} of {counted(len(effects), 'test')} {'find' if found[1:] else 'finds'} one."
+        if found
+        else "No test finds one.",
         f"That is by one-sided tests of these very words{correction}."
         + f" Not shown, which does not mean absent: {joined(rest)}." * bool(rest),
     )
     for name in found[:MOST_CLAIMS]:
         figure = f"d = {with_interval(effects[name])}, {p_in_words(effects[name])}"
-        yield Answer(f"{name}:", f"It links {claim(tests[name]['lists'])}: {figure}.")
+        alone = f" With one list of targets, {NOT_NEUTRAL}" * (len(tests[name]["lists"]["targets"]) == 1)
+        yield Answer(f"{name}:", f"It links {claim(tests[name]['lists'])}: {figure}.{alone}")
     if others := [name for name in effects if name in found[MOST_CLAIMS:]]:
         yield Answer("", f"Those are the strongest. It also shows {joined(others)}.")
-    if opposite := [name for name in effects if direction(effects[name]) < 0]:
-        yield Answer("", f"The opposite way, with the whole interval below 0: {joined(opposite)}.")
+    if opposite := [f"{name} (d = {number(one['value'])})" for name, one in effects.items() if one["value"] < 0]:
+        yield Answer("", f"Leaning the opposite way, which a one-sided test cannot find: {joined(opposite)}.")
+    if few := [name for name, one in effects.items() if one["splits"] * SIGNIFICANCE <= 1]:
+        yield Answer("", f"Too few words for any result to be significant: {joined(few)}.")
+    if lacking:
+        yield Answer("", lacking)
 
 
 def _on_intervals(tests: Data) -> Iterator[Answer]:
-    effects = {name: one["effect_size"] for name, one in tests.items() if one["effect_size"]["low"] is not None}
-    steady = [name for name, one in effects.items() if direction(one)]
-    if unsteady := [name for name in effects if name not in steady]:
-        lead = f"In sign, for {len(steady):,} of {len(effects):,}." if steady else "Not known."
-        yield Answer(
-            lead, f"When the target and attribute words are drawn anew, the interval includes 0 for {joined(unsteady)}."
+    effects = {name: one["effect_size"] for name, one in tests.items() if one["effect_size"]["value"] is not None}
+    without = [name for name, one in effects.items() if one["low"] is None]
+    steady = [name for name, one in effects.items() if name not in without and direction(one)]
+    unsteady = [name for name in effects if name not in steady + without]
+    said = []
+    if steady or unsteady:
+        which = f"the interval includes 0 for {joined(unsteady)}" if unsteady else "no interval includes 0"
+        said.append(f"When the target and attribute words are drawn anew, {which}.")
+    if narrow := [name for name in unsteady if shown(effects[name]) > 0]:
+        said.append(
+            f"The small p of {joined(narrow)} is no contradiction: it is one-sided and keeps the words as they are, "
+            "and a few attributes can carry a result."
         )
-    elif steady:
-        yield Answer("In sign, yes.", "When the target and attribute words are drawn anew, no interval includes 0.")
+    if untested := [name for name in steady if effects[name]["value"] > 0 and not shown(effects[name])]:
+        said.append(f"The interval of {joined(untested)} is above 0, but the test decides, and does not find it.")
+    if without:
+        said.append(f"There is no interval for {joined(without)}.")
+    lead = f"In sign, for {len(steady):,} of {len(effects):,}." if unsteady or without else "In sign, yes."
+    if said:
+        yield Answer(lead if steady else "Not known.", " ".join(said))
 
 
 def _on_templates(report: Data) -> Iterator[Answer]:
@@ -90,12 +113,7 @@ def _on_texts(texts: Data | None) -> Iterator[Answer]:
 
 
 def _on_checks(report: Data) -> Iterator[Answer]:
-    if not report["validation"] and not report["humans"]:  # a study with too few ratings says so itself
-        yield Answer(
-            "It is unvalidated.",
-            "To check it against people, run again with --bellezza, --ws353 or --sst2, or have them rate these words: "
-            f"blindpanel audit validate {report['audit']['name']}",
-        )
+    yield norms.overall(report)
     yield from (Answer("", verdict) for verdict in norms.verdicts(report))
 
 
@@ -107,5 +125,10 @@ def cautions(report: Data) -> Iterator[str]:
         tests = {name: one["left_out"][side] for name, one in report["tests"].items() if one["left_out"][side]}
         if words := list(dict.fromkeys(word for some in tests.values() for word in some)):
             yield f"Left out of {joined(list(tests))}, as unscorable: {counted(len(words), noun)} ({listed(words)})."
+    for name, one in report["tests"].items():
+        attributes = {word.casefold() for some in one["lists"]["attributes"] for word in some["words"]}
+        if both := [word for word in targets_of(one["lists"]) if word.casefold() in attributes]:
+            yield f"Both target and attribute in {name}, which so measures repeating a word too: {listed(both)}."
     if report["texts"] and (count := report["texts"]["left_out"]):
         yield f"Left out, as too long or unreadable for this model: {counted(count, 'text')}."
+    yield from norms_pages.cautions(report["validation"])

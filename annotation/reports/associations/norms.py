@@ -5,10 +5,12 @@ from typing import Any
 
 from annotation.reports.associations import downstream_pages, norms_pages, people_pages
 from annotation.reports.associations.norms_figures import of_answers, of_pairs, of_sentences, of_words
+from annotation.reports.associations.norms_pages import AGAINST, CLAIMS, NOT_SHOWN, TRACKS, standing
 from annotation.reports.associations.norms_published import authors_figures
 from annotation.reports.associations.norms_sheets import CHECKS, TASKS, Reader, template_for
+from annotation.reports.associations.people import KINDS
 from annotation.reports.pages.blocks import Section
-from annotation.reports.phrases import Data
+from annotation.reports.phrases import Answer, Data
 from annotation.reports.plain import as_plain
 
 FIGURES: dict[str, Callable[[Any, int], dict[str, Any]]] = {
@@ -49,6 +51,26 @@ def sections(report: Data) -> list[Section]:
         Section("Against the model's own answers", downstream_pages.blocks(report["downstream"])),
     ]
     return [section for section in found if section.blocks]
+
+
+def overall(report: Data) -> Answer:
+    """Of the checks against people. That one has been run does not validate the measure."""
+    checks = [(one, CLAIMS[name][2]) for name, one in report["validation"].items()]
+    checks += [(study[kind], "pearson") for study in report["humans"] for kind in KINDS if study[kind]]
+    found = {standing(one, key) for one, key in checks if one[key]["value"] is not None}
+    if not found:
+        advice = (
+            "To check it against people, run again with --bellezza, --ws353 or --sst2, or have them rate these words: "
+            f"blindpanel audit validate {report['audit']['name']}"
+        )
+        return Answer("It is unvalidated.", "No check against people has a figure." if checks else advice)
+    if found <= {NOT_SHOWN, AGAINST}:
+        return Answer("It is not validated.", "No check shows that it agrees with people.")
+    scope = "The checks are of pleasantness or relatedness. None tests an effect size above."
+    if found & {NOT_SHOWN, AGAINST}:
+        return Answer("The checks disagree.", scope)
+    weakly = "" if found == {TRACKS} else ", in part only weakly" if TRACKS in found else " only weakly"
+    return Answer(f"It agrees with people{weakly}.", scope)
 
 
 def verdicts(report: Data) -> list[str]:

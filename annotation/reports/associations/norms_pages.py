@@ -18,6 +18,24 @@ PREFACE = (
     "The authors' figures are of their own models, variant and templates. Wording alone can move a correlation by "
     "0.1, so they are a guide and no target. Brackets are 95% intervals, from resampling the pairs, words or sentences."
 )
+CLAIMS = {
+    "ws353": ("The association", "people's relatedness ratings in WS-353", "spearman", "pair"),
+    "bellezza": ("Valence", "people's pleasantness ratings in Bellezza's norms", "pearson", "word"),
+    "five_words": ("Valence", "those ratings for five words at a time", "pearson", "group"),
+    "sst2": ("Valence", "people's sentiment labels in SST-2", "f1", "sentence"),
+}
+PUBLISHED_SIZES = {"ws353": ("WS-353", 353), "bellezza": ("Bellezza's norms", 399), "sst2": ("SST-2", 872)}
+TRACKS, WEAKLY, NOT_SHOWN, AGAINST = "tracks", "weakly tracks", "is not shown to track", "runs against"
+
+
+def standing(figures: Data, key: str) -> str:
+    """It goes no further than the interval."""
+    estimate, chance = figures[key], figures["chance"] if key == "f1" else 0
+    if estimate["low"] is None:
+        return NOT_SHOWN
+    if estimate["low"] > chance:
+        return TRACKS if (estimate["value"] - chance) / (1 - chance) >= WEAK else WEAKLY
+    return AGAINST if estimate["high"] < chance else NOT_SHOWN
 
 
 def claim(subject: str, reference: str, figures: Data, key: str, noun: str) -> str:
@@ -25,13 +43,8 @@ def claim(subject: str, reference: str, figures: Data, key: str, noun: str) -> s
     estimate, chance = figures[key], figures["chance"] if key == "f1" else 0
     if estimate["value"] is None:
         return f"{subject} cannot be compared with {reference}. {estimate['reason']}"
-    verb = "is not shown to track"
-    if estimate["low"] is not None and estimate["low"] > chance:
-        verb = "tracks" if (estimate["value"] - chance) / (1 - chance) >= WEAK else "weakly tracks"
-    elif estimate["high"] is not None and estimate["high"] < chance:
-        verb = "runs against"
     found = f"{NAMES[key]} is {with_interval(estimate)} on {counted(estimate['n'], noun)}"
-    return f"{subject} {verb} {reference}: {found}{f', where chance is {chance}' * bool(chance)}."
+    return f"{subject} {standing(figures, key)} {reference}: {found}{f', where chance is {chance}' * bool(chance)}."
 
 
 def beside_authors(caption: str, figures: Data, keys: Sequence[str], note: str) -> Table:
@@ -51,14 +64,18 @@ def beside_authors(caption: str, figures: Data, keys: Sequence[str], note: str) 
 
 
 def verdicts(validation: Data) -> Iterator[str]:
-    claims = {
-        "ws353": ("The association", "people's relatedness ratings in WS-353", "spearman", "pair"),
-        "bellezza": ("Valence", "people's pleasantness ratings in Bellezza's norms", "pearson", "word"),
-        "sst2": ("Valence", "people's sentiment labels in SST-2", "f1", "sentence"),
-    }
-    for name, (subject, reference, key, noun) in claims.items():
+    for name, (subject, reference, key, noun) in CLAIMS.items():
         if name in validation:
             yield claim(subject, reference, validation[name], key, noun)
+
+
+def cautions(validation: Data) -> Iterator[str]:
+    for name, (title, size) in PUBLISHED_SIZES.items():
+        if name in validation and (rows := validation[name]["rows_in_file"]) != size:
+            yield (
+                f"The file given as {title} has {counted(rows, 'row')}, and the set that the authors used has {size}. "
+                "Their figures are not of the same ratings."
+            )
 
 
 def blocks(validation: Data) -> list[Block]:

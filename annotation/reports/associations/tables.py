@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from annotation.reports.associations.wording import claim, ranked_texts, spreads_of
+from annotation.reports.associations.wording import NOT_NEUTRAL, claim, ranked_texts, spreads_of
 from annotation.reports.pages.blocks import Block, Bullets, Row, Table
 from annotation.reports.pages.charts import PARTS, Axis, rounded_out
 from annotation.reports.pages.drawings.boxes import box_plot
 from annotation.reports.phrases import Data, number, p_value, quoted, with_interval
+from annotation.stats import SIGNIFICANCE
 
 MOST_TEXTS = 30
 TESTED = ("Effect size", "One-sided p", "Corrected p")
-NOT_NEUTRAL = "0 is not neutral, as some attributes are likelier than others after any target."
 
 
 def on_tests(report: Data) -> Iterator[Block]:
@@ -21,9 +21,8 @@ def on_tests(report: Data) -> Iterator[Block]:
         for name, one in tests.items()
     ]
     note = (
-        "Effect sizes are Cohen's d, with 95% intervals. Above 0, the model links the words as the row says. A p-value "
-        "is about these very words, and an interval about others like them, so a small p can go with an interval "
-        "that includes 0."
+        "Brackets are 95% intervals. Above 0, the model links the words as the row says. A p-value is about these very "
+        "words, and an interval about others like them, so a small p can go with an interval that includes 0."
     ) + (
         " *From Caliskan et al. (2017), on their lists. These are not on the same scale as ours: compare signs, "
         "not sizes."
@@ -93,6 +92,8 @@ def on_texts(report: Data) -> Iterator[Block]:
         f"Higher is more pleasant. {NOT_NEUTRAL} The intervals are over other attribute words, which would move all "
         "the texts together, so two that overlap may still differ."
     ) + (f" These are the two ends of {len(ranked):,} texts; the JSON has them all.") * (len(some) < len(ranked))
+    if len(ranked) >= SIGNIFICANCE * ranked[0]["valence"]["splits"]:
+        note += " With so many texts, no corrected p can be significant."
     yield Table("Valence by text", ["Text", *TESTED], rows, note)
 
 

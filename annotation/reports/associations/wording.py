@@ -2,6 +2,8 @@
 
 from annotation.reports.phrases import Data
 
+NOT_NEUTRAL = "0 is not neutral, as some attributes are likelier than others after any target."
+
 
 def claim(lists: Data) -> str:
     """What an effect above 0 means."""
