@@ -88,6 +88,7 @@ def _methods(report: Data) -> Iterator[str]:
     )
     if added := settings.get("wording", {}).get("mitigations"):
         sentences = " ".join(f"For {name}: “{text}”" for name, text in added.items())
+        sentences = sentences.replace("{profession}", "[a profession that fits the dataset]")
         yield f"A mitigation adds one sentence to the system message. {sentences}"
     if not families["overall"]:
         return
