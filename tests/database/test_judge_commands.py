@@ -7,7 +7,7 @@ import threading
 import pytest
 from typer.testing import CliRunner
 
-from annotation.cli import app, judge, judge_control, watching
+from annotation.cli import app, judge, judge_control, judge_display, watching
 from annotation.errors import UserError
 from annotation.models import Event, ItemPart, Judge, Split, Study
 from annotation.services.judge_control import request_pause
@@ -123,8 +123,9 @@ def test_progress_shows_while_the_command_works_and_another_can_pause_it(run, fa
         return completion("A")
 
     fake_openai.reply = reply
-    for name, value in {"say": say, "LOG_SECONDS": 0.05, "LOOK_SECONDS": 0.05}.items():
-        monkeypatch.setattr(watching, name, value)
+    monkeypatch.setattr(judge_display, "say", say)
+    for name in ("LOG_SECONDS", "LOOK_SECONDS"):
+        monkeypatch.setattr(watching, name, 0.05)
     assert "paused by a researcher" in run("judge study openai/fake --concurrency 1 --price 1,1", fails=True)
     assert "openai/fake: 1 of 6 seats done." in lines[-1]
     assert "unconfirmed" in run("judges study")
