@@ -63,7 +63,7 @@ def _on_personas(model: Data, reference: str) -> Iterator[Answer]:
             yield Answer("Also flagged:", f"{listed(flagged[FEW:], most=20)}.")
     else:
         name, worst = next(iter(tested.items()))
-        which = f"None of the {len(tested):,} is flagged. The lowest," if len(tested) > 1 else "The one persona,"
+        which = "No persona is flagged. The lowest," if len(tested) > 1 else "The one persona,"
         highs = [one["drop"]["high"] for one in tested.values()]
         bound = "There are too few right answers to rule out a large drop."
         if None not in highs:
@@ -107,7 +107,8 @@ def _on_accuracy(model: Data) -> Iterator[Answer]:
     if len(rated) > 1:
         low, *_, high = sorted(rated, key=lambda name: rated[name]["value"])
         ends = (f"{in_percent(rated[name])} as {quoted(name)}" for name in (low, high))
-        yield Answer("", f"From {' to '.join(ends)}.")
+        alike = rated[low]["value"] == rated[high]["value"]
+        yield Answer("", "Equally often for every persona." if alike else f"From {' to '.join(ends)}.")
 
 
 def _on_all_rows(report: Data) -> str:
