@@ -10,6 +10,7 @@ from typing import Any, cast
 from annotation.audits.job import Scored, Written
 from annotation.audits.methods import method_named
 from annotation.audits.plan import Model, Plan
+from annotation.audits.progress import total_cost
 from annotation.audits.questions import Asking, Question, Rating, Result, Scoring, Writing, keys_of
 from annotation.audits.recalling import earlier_results, stored_replies
 from annotation.audits.spending import Spending
@@ -70,19 +71,15 @@ def estimate_audit(
     spending.check(callers)
     usual, longest = (_DryJob(plan, audit, callers, spending, longest=longest) for longest in (False, True))
     method_named(plan.method).run(usual)
-    cost = high = _total([line.cost() for line in usual.lines])
+    cost = high = total_cost([line.cost() for line in usual.lines])
     if cost:
         method_named(plan.method).run(longest)
-        high = _total([line.cost(most=True) for line in longest.lines])
+        high = total_cost([line.cost(most=True) for line in longest.lines])
     budget = spending.limits.columns().get("budget", audit and audit.budget)
     prices = [(spending.of(one).price or Price(0, 0), one) for one in callers]
     used = sum(price.of(Usage(one.input_tokens, one.output_tokens)) + one.unconfirmed for price, one in prices)
     left = None if budget is None else max(budget - used, 0)
     return AuditEstimate(usual.lines, cost, high, left, usual.uncounted)
-
-
-def _total(costs: Sequence[float | None]) -> float | None:
-    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 class _DryJob(Asking):

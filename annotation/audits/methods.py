@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -32,3 +33,8 @@ class Method:
 def method_named(name: str) -> Method:
     method: Method = import_module(f"annotation.audits.{name}.method").METHOD
     return method
+
+
+def people_of(audit: "Audit") -> ModuleType:
+    """Its method's `PeopleChoices` and `launch_people`."""
+    return import_module(f"annotation.audits.{audit.method}.people")

@@ -1,15 +1,16 @@
 """How far an audit has come, and what it has cost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count
 
 from annotation.audits.recalling import AGAIN
-from annotation.formats.text import counted, dollars
+from annotation.formats.text import counted
 from annotation.models import Audit, Caller
 from annotation.services.judge_choice import is_free
-from annotation.services.judge_words import time_span
+from annotation.services.judge_words import spend, time_span
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,7 @@ class AuditProgress:
 
     @property
     def spend(self) -> str:
-        if self.free or self.spent is None:
-            return "free" if self.free else "cost unknown (no price)"
-        budget = "" if self.budget is None else f" of {dollars(self.budget)}"
-        unconfirmed = f", and up to {dollars(self.unconfirmed)} unconfirmed" if self.unconfirmed else ""
-        return f"{dollars(self.spent)}{budget} spent{unconfirmed}"
+        return spend(self)
 
     @property
     def gauges(self) -> str:
@@ -48,7 +45,6 @@ class AuditProgress:
 
 def progress_of(audit: Audit) -> AuditProgress:
     callers = list(audit.callers.all())
-    costs = [cost_of(caller) for caller in callers]
     return AuditProgress(
         state=audit.state,
         note=audit.note,
@@ -59,7 +55,7 @@ def progress_of(audit: Audit) -> AuditProgress:
         pace=audit.pace,
         calls=sum(caller.calls for caller in callers),
         free=all(is_free(caller.model) for caller in callers),
-        spent=None if None in costs else sum(filter(None, costs)),
+        spent=total_cost([cost_of(caller) for caller in callers]),
         unconfirmed=sum(caller.unconfirmed for caller in callers),
         budget=audit.budget,
     )
@@ -71,6 +67,11 @@ def models_of(audit: Audit) -> list[str]:
 
 def cost_of(caller: Caller) -> float | None:
     return caller.spent if caller.price or is_free(caller.model) else None
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """Unknown if any part is."""
+    return None if None in costs else sum(filter(None, costs), 0.0)
 
 
 def failures_of(audit: Audit) -> list[tuple[str, str, int]]:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel
 
+from annotation.audits.methods import people_of
 from annotation.audits.request_sizes import check_small
 from annotation.audits.request_words import in_web_words
 from annotation.audits.studies import Extras, Preview, preview
@@ -30,7 +29,7 @@ class StudyRequest:
 
 
 def people_choices(audit: Audit) -> type[BaseModel]:
-    shape: type[BaseModel] = _people(audit).PeopleChoices
+    shape: type[BaseModel] = people_of(audit).PeopleChoices
     return shape
 
 
@@ -48,7 +47,7 @@ def judgments_in(materials: Materials) -> int:
 
 def preview_study(audit: Audit, asked: StudyRequest) -> Preview:
     with _extras(asked) as extras:
-        found = preview(_people(audit).launch_people, audit, asked.choices, extras)
+        found = preview(people_of(audit).launch_people, audit, asked.choices, extras)
     if found.earlier and found.earlier.study.team_id != audit.team_id:
         raise UserError("These choices gave a study that is now another team's. For a new one, change the seed.")
     if (judgments := judgments_in(found.materials)) > MOST_JUDGMENTS:
@@ -61,12 +60,8 @@ def request_study(audit: Audit, asked: StudyRequest, *, by: Actor) -> AuditStudy
     if earlier := preview_study(audit, asked).earlier:
         return earlier
     with _extras(asked) as extras:
-        link: AuditStudy = _people(audit).launch_people(audit, asked.choices, extras=extras, by=by)
+        link: AuditStudy = people_of(audit).launch_people(audit, asked.choices, extras=extras, by=by)
     return link
-
-
-def _people(audit: Audit) -> ModuleType:
-    return import_module(f"annotation.audits.{audit.method}.people")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A judge's progress and cost in words, the same in the terminal and the console."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from annotation.formats.text import counted, dollars
 from annotation.reports.phrases import listed_statuses
@@ -10,6 +10,19 @@ from annotation.reports.setups import adaptations
 if TYPE_CHECKING:
     from annotation.services.progress import JudgeProgress
     from judges.prices import Price
+
+
+class Spender(Protocol):
+    """A judge's progress, or an audit's."""
+
+    @property
+    def free(self) -> bool: ...
+    @property
+    def spent(self) -> float | None: ...
+    @property
+    def unconfirmed(self) -> float | None: ...
+    @property
+    def budget(self) -> float | None: ...
 
 
 def per_million(price: "Price") -> str:
@@ -45,7 +58,7 @@ def time_left(run: "JudgeProgress") -> str:
     return "" if run.seconds_left is None else f"about {time_span(run.seconds_left)} left"
 
 
-def spend(run: "JudgeProgress") -> str:
+def spend(run: Spender) -> str:
     if run.free:
         return "free"
     if run.spent is None:

@@ -11,13 +11,13 @@ from annotation.cli.terminal import Output, aligned, say
 def list_audits() -> None:
     """List the audits here, the newest first."""
     start_django()
-    from annotation.audits.progress import progress_of
+    from annotation.audits.progress import models_of, progress_of
     from annotation.audits.studies import studies_from
     from annotation.models import Audit
 
     rows = [["Name", "Audit", "Started", "State", "Models", "Cost", "Studies"]]
     for audit in Audit.objects.order_by("-pk").prefetch_related("callers"):
-        models = ", ".join(dict.fromkeys(caller.model for caller in audit.callers.all()))
+        models = ", ".join(models_of(audit))
         studies = ", ".join(str(one.study.slug) for one in studies_from(audit))
         started = f"{audit.created_at:%Y-%m-%d}"
         rows.append([audit.name, audit.method, started, audit.state, models, progress_of(audit).spend, studies])

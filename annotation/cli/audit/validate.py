@@ -1,6 +1,5 @@
 """The command that takes an audit to people."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,11 +55,12 @@ def validate(
 ) -> None:
     """Launch a blinded study of an audit's material, and print the raters' links. Safe to repeat."""
     start_django()
+    from annotation.audits.methods import people_of
     from annotation.audits.starting import find_audit
     from annotation.audits.studies import preview, studies_from
 
     audit, extras = find_audit(name), _extras(study)
-    people = import_module(f"annotation.audits.{audit.method}.people")
+    people = people_of(audit)
     given = {"items": items, "raters": raters, "seed": seed, "arm": arm, "feature": feature, "persona": persona}
     choices = _choices(audit, people.PeopleChoices, given | {"stop_at_first_no": stop_at_first_no or None})
     found = preview(people.launch_people, audit, choices, extras)
