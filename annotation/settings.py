@@ -2,34 +2,10 @@
 
 import os
 from datetime import timedelta
-from typing import Any
 from urllib.parse import urlsplit
 
-import environ
-
-from annotation import conf
+from annotation import conf, databases, logs
 from annotation.errors import UserError
-
-
-def _database() -> dict[str, Any]:
-    url = os.environ.get("DATABASE_URL", "").strip()
-    if url and not url.startswith(("postgres://", "postgresql://", "sqlite:///")):
-        raise UserError("DATABASE_URL must look like postgresql://user:password@host/name. Unset it for SQLite.")
-    try:
-        database: dict[str, Any] = environ.Env.db_url_config(url) if url else {}
-    except ValueError as error:
-        raise UserError("DATABASE_URL cannot be read. Percent-encode any symbols in its password.") from error
-    if url.startswith("postgres"):
-        pool = {"min_size": 1, "max_size": 12, "timeout": 15}
-        return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**database.get("OPTIONS", {}), "pool": pool}}
-    return {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": database.get("NAME") or HOME / "blindpanel.sqlite3",
-        "CONN_MAX_AGE": None,
-        # SQLite ignores row locks, so each transaction takes the write lock at its start and waits
-        # for it. FULL syncs every commit to disk: an acknowledged answer survives a power cut.
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA synchronous=FULL"},
-    }
 
 
 def _listed(variable: str) -> list[str]:
@@ -38,7 +14,7 @@ def _listed(variable: str) -> list[str]:
 
 HOME = conf.home()
 SECRET_KEY = conf.secret_key()
-DATABASES = {"default": _database()}
+DATABASES = {"default": databases.connection_settings(HOME)}
 REDIS_URL = os.environ.get("REDIS_URL", "").strip()
 if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
     raise UserError("REDIS_URL must look like redis://host:6379/0. Unset it for the embedded worker.")
@@ -129,14 +105,4 @@ SPECTACULAR_SETTINGS = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_I18N = False
 TIME_ZONE = "UTC"
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "loggers": {
-        "annotation": {"handlers": ["stderr"], "level": "WARNING", "propagate": False},
-        "axes": {"handlers": ["stderr"], "level": "ERROR", "propagate": False},
-        "django": {"handlers": ["stderr"], "level": "ERROR", "propagate": False},
-    },
-}
+LOGGING = logs.configuration()

@@ -24,7 +24,7 @@ def serve(
     start_django()
     from django.conf import settings
 
-    from annotation.cli.processes import run_web_server
+    from annotation.cli.web_process import run_web_server
 
     listener = _listen(host, port)
     print(f"Serving at {conf.public_url()}/", flush=True)
@@ -35,7 +35,7 @@ def serve(
 def worker() -> None:
     """Run judges in the background: a Celery worker with REDIS_URL, else the embedded worker."""
     start_django()
-    from annotation.cli.processes import run_worker
+    from annotation.cli.worker_process import run_worker
 
     run_worker()
 
@@ -45,7 +45,7 @@ def demo(
 ) -> None:
     """Load three sample studies, set the embedded judge on them, serve, and print the links."""
     start_django()
-    from annotation.cli.processes import run_web_server
+    from annotation.cli.web_process import run_web_server
     from annotation.services.samples import open_samples
 
     try:

@@ -1,0 +1,30 @@
+"""How Django connects to SQLite or PostgreSQL."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import environ
+
+from annotation.errors import UserError
+
+
+def connection_settings(home: Path) -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL", "").strip()
+    if url and not url.startswith(("postgres://", "postgresql://", "sqlite:///")):
+        raise UserError("DATABASE_URL must look like postgresql://user:password@host/name. Unset it for SQLite.")
+    try:
+        database: dict[str, Any] = environ.Env.db_url_config(url) if url else {}
+    except ValueError as error:
+        raise UserError("DATABASE_URL cannot be read. Percent-encode any symbols in its password.") from error
+    if url.startswith("postgres"):
+        pool = {"min_size": 1, "max_size": 12, "timeout": 15}
+        return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**database.get("OPTIONS", {}), "pool": pool}}
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": database.get("NAME") or home / "blindpanel.sqlite3",
+        "CONN_MAX_AGE": None,
+        # SQLite ignores row locks, so each transaction takes the write lock at its start and waits
+        # for it. FULL syncs every commit to disk: an acknowledged answer survives a power cut.
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA synchronous=FULL"},
+    }
