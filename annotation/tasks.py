@@ -9,7 +9,9 @@ from django.conf import settings
 from kombu.exceptions import OperationalError
 
 from annotation.audits.running import work_in_background
+from annotation.models import Audit, Judge
 from annotation.services.judging import work_turn
+from annotation.services.leases import unattended
 
 logger = logging.getLogger(__name__)
 _leaving = threading.Event()
@@ -40,6 +42,14 @@ def work_audit(audit_id: int, worker: str) -> None:
 def _leave(**_: object) -> None:
     """Celery waits for its tasks, and a turn can last all night."""
     _leaving.set()
+
+
+def sweep() -> None:
+    """Wake a worker for each run that has none. A second message for a run finds it held, and does nothing."""
+    for judge_id in unattended(Judge):
+        wake(judge_id, "")
+    for audit_id in unattended(Audit):
+        wake(audit_id, "", work_audit)
 
 
 def wake(run_id: int, worker: str, task: Task = work_judge) -> None:
