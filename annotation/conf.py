@@ -1,10 +1,12 @@
 """Where Blindpanel keeps its files and how it is reached. Read from the environment; no Django."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -12,6 +14,14 @@ from platformdirs import user_data_path
 from annotation.errors import UserError
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+SHORTEST_KEY, FEWEST_KEY_CHARACTERS = 50, 5  # as Django's deployment check asks
+DAY = 24 * 3600
+
+
+class Hsts(NamedTuple):
+    seconds: int
+    subdomains: bool = False
+    preload: bool = False
 
 
 def home() -> Path:
@@ -24,6 +34,14 @@ def home() -> Path:
 
 
 def secret_key() -> str:
+    """Servers that share BLINDPANEL_HOME share the one generated there. Others must be given one."""
+    if given := os.environ.get("BLINDPANEL_SECRET_KEY", "").strip():
+        if len(given) < SHORTEST_KEY or len(set(given)) < FEWEST_KEY_CHARACTERS:
+            raise UserError(
+                f"BLINDPANEL_SECRET_KEY must be {SHORTEST_KEY} or more random characters. Make one with "
+                "`openssl rand -hex 32`, or unset it to have one generated."
+            )
+        return given
     path = home() / "secret_key"
     try:
         if not path.exists():
@@ -42,6 +60,21 @@ def configured_url() -> str:
     if url and not is_plain_web_address(url):
         raise UserError(f"BLINDPANEL_URL must look like https://example.org/lab, not {url!r}.")
     return url
+
+
+def hsts() -> Hsts:
+    """It binds every site on the host. Under a prefix there are others, so by default it then lasts only a day."""
+    given = os.environ.get("BLINDPANEL_HSTS", "").replace(" ", "").lower()
+    if not given:
+        return Hsts(DAY if urlsplit(configured_url()).path else 365 * DAY)
+    if given == "off":
+        return Hsts(0)
+    if parts := re.fullmatch(r"max-age=([1-9][0-9]{0,9})(;includesubdomains(;preload)?)?", given):
+        return Hsts(int(parts[1]), bool(parts[2]), bool(parts[3]))
+    raise UserError(
+        "BLINDPANEL_HSTS must be `off`, or look like `max-age=31536000`, which `; includeSubDomains` and then "
+        "`; preload` may follow."
+    )
 
 
 def is_plain_web_address(url: str) -> bool:

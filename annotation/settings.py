@@ -24,16 +24,29 @@ ANTHROPIC_URLS = _listed("BLINDPANEL_ANTHROPIC_URLS")
 HF_MODELS = [name.removeprefix("hf/") for name in _listed("BLINDPANEL_HF_MODELS")]
 
 _public = urlsplit(conf.configured_url())
+_https = _public.scheme == "https"
 # A proxy may send any Host header. Its one use is to show a signed-in researcher the raters' link,
 # when BLINDPANEL_URL is unset.
 ALLOWED_HOSTS = ["*"]
 FORCE_SCRIPT_NAME = _public.path or None
-_host = _public.netloc.lower().removesuffix(":443" if _public.scheme == "https" else ":80")  # as browsers write it
+_host = _public.netloc.lower().removesuffix(":443" if _https else ":80")  # as browsers write it
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_host}"] if _host else []
-CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _public.scheme == "https"
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _https
 CSRF_COOKIE_PATH = SESSION_COOKIE_PATH = f"{_public.path}/"
 CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "annotation.web.problems.csrf_failure"
+SECURE_SSL_REDIRECT = _https  # of what web/https.py knows to be plain HTTP
+SECURE_SSL_HOST = _host or None
+SECURE_REDIRECT_EXEMPT = [r"(^|/)(healthz|readyz|metrics)$"]
+SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = conf.hsts() if _https else conf.Hsts(0)
+SECURE_REFERRER_POLICY = "same-origin"  # a rater's address holds their platform id
+X_FRAME_OPTIONS = "DENY"
+SILENCED_SYSTEM_CHECKS = [
+    "axes.W006",  # asks to count failed sign-ins by address
+    # These ask to force HTTPS on every subdomain, and for good. Only the domain's owner can, by BLINDPANEL_HSTS.
+    *([] if SECURE_HSTS_INCLUDE_SUBDOMAINS else ["security.W005"]),
+    *([] if SECURE_HSTS_PRELOAD else ["security.W021"]),
+]
 
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -44,7 +57,6 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 # Failures are counted by name alone: behind a proxy everyone has one address.
 AXES_LOCKOUT_PARAMETERS = ["username"]
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # which asks for the address
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
@@ -66,10 +78,15 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
+    *(["annotation.web.https.behind_tls"] if _https else []),
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "annotation.web.observing.observed",
     "annotation.web.middleware.private_pages",
+    "annotation.web.rate_limits.limited_rate",
     "annotation.web.middleware.bounded_uploads",
+    "annotation.web.outage.keeping_answers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
