@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 REPOSITORY = "google/flan-t5-base"
 REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
+INT8_MARK = "+int8"  # ends the endpoint, so that its replies are stored apart
 MAX_TOKENS = 2048
 PASS_TOKENS = 1024  # passes of half or twice this were slower
 TOP_TOKENS = 40
@@ -42,7 +43,7 @@ class Embedded:
 
     def __init__(self, setup: Setup = Setup()) -> None:
         self.settings = setup.settings
-        self.endpoint = f"embedded:{REPOSITORY}@{REVISION}" + ("+int8" if self.settings.int8 else "")
+        self.endpoint = f"embedded:{REPOSITORY}@{REVISION}" + (INT8_MARK if self.settings.int8 else "")
         if others := [f"--{name.replace('_', '-')}" for name in self.settings.stored() if name not in SETTINGS]:
             raise UserError(
                 f"The embedded judge reads its verdict from one token's probabilities, so it takes no "

@@ -6,7 +6,7 @@ import json
 from annotation.conf import is_plain_web_address
 from annotation.errors import UserError
 from judges.anthropic_messages import ANTHROPIC_URL, AnthropicMessages, judging_temperature
-from judges.embedded import Embedded
+from judges.embedded import INT8_MARK, Embedded
 from judges.hf import Transformers
 from judges.openai_chat import OPENAI_URL, OpenAIChat
 from judges.provider import Provider, Request, Setup
@@ -41,6 +41,11 @@ def provider_for(model: str, base_url: str = "", setup: Setup = Setup()) -> Prov
 def temperature_of(model: str, settings: JudgeSettings) -> float:
     """At which this judge is asked, if its model takes one."""
     return judging_temperature(settings) if model.startswith("anthropic/") else settings.chosen_temperature
+
+
+def is_same_model(endpoint: str, other: str) -> bool:
+    """Whether two endpoints are one server's model, or the same files at any precision."""
+    return endpoint.removesuffix(INT8_MARK) == other.removesuffix(INT8_MARK)
 
 
 def call_key(endpoint: str, request: Request, *, sample: int = 0) -> str:

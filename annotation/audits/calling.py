@@ -2,7 +2,6 @@
 
 import re
 import threading
-import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,17 +13,13 @@ from annotation.audits.plan import Model
 from annotation.audits.questions import Question, Result
 from annotation.audits.recalling import AGAIN, earlier_results, stored_replies
 from annotation.errors import UserError
-from annotation.models import Answer, Audit, Caller, ModelCall
+from annotation.models import Answer, Audit, Caller
 from annotation.services.dispatching import Dispatcher, Ended
 from annotation.services.leases import held_by
+from annotation.services.passes import A_LOAD, MOST_OPEN, make_pass
 from judges.provider import Failed
-from judges.registry import call_key
+from judges.registry import call_key, is_same_model
 
-A_LOAD = 64
-MOST_OPEN = 2000
-REVIEW_SECONDS = 1.0
-STORE_SECONDS = 0.5  # answers are stored in groups, as each commit holds up the calls
-PACE_REVIEWS = 30
 SERVERS_WORDS = re.compile(r"(HTTP \d{3}|these messages):.*", re.DOTALL)
 
 
@@ -68,7 +63,7 @@ class Round(Generic[Result]):
             _Pass(self, patience).work()
 
     def _prepare(self) -> None:
-        if self.model.provider().endpoint.removesuffix("+int8") != self.caller.endpoint.removesuffix("+int8"):
+        if not is_same_model(self.model.provider().endpoint, self.caller.endpoint):
             raise UserError(f"The files of {self.model.name} have changed since. Start the audit under a new --name.")
         self.audit.callers.exclude(pk=self.caller.pk).update(calling=False)
         Caller.objects.filter(pk=self.caller.pk).update(calling=True)
@@ -86,57 +81,50 @@ class _Pass(Generic[Result]):
         unasked = (key for key in round.questions if key not in round.results)
         self.unasked = deque(sorted(unasked, key=lambda key: key in round.failed_before))
         self.waiting: dict[str, list[str]] = defaultdict(list)  # questions, by their call's key
-        self.ended: Ended = {}
-        self.marks = deque([(time.monotonic(), len(round.results))], maxlen=PACE_REVIEWS)
+        self.ready: Ended = {}
         self.setup_note = self.provider.setup_note()
 
     def work(self) -> None:
-        dispatcher = self.dispatcher
+        caller = Caller.objects.filter(pk=self.round.caller.pk)
         try:
-            self._ask_all()
+            make_pass(self, self.dispatcher, payer=caller, stop=self.round.stop, review=self._review)
         finally:
-            dispatcher.close()
-            if dispatcher.quirks or not dispatcher.probing:
-                Caller.objects.filter(pk=self.round.caller.pk).update(quirks=sorted(dispatcher.quirks))
-        if dispatcher.error:
-            self.round.run.update(done=len(self.round.results))
-            raise dispatcher.error
+            if self.dispatcher.error:
+                self.round.run.update(done=self.done)
 
-    def _ask_all(self) -> None:
-        dispatcher, stored_at = self.dispatcher, time.monotonic()
-        while dispatcher.in_flight or (not dispatcher.halt.is_set() and (self.unasked or self.waiting)):
-            if self.round.stop.is_set():
-                dispatcher.halt.set()
-            room = dispatcher.hungry and len(self.waiting) < MOST_OPEN and not dispatcher.halt.is_set()
-            if loading := room and bool(self.unasked):
-                self._load()
-            self.ended |= dispatcher.step(patient=not loading and len(self.ended) < len(self.waiting))
-            now = time.monotonic()
-            if len(self.ended) >= min(A_LOAD, len(self.waiting)) or now > stored_at + STORE_SECONDS:
-                self._store()
-                stored_at = now
-            if now > self.marks[-1][0] + REVIEW_SECONDS:
-                self._review(now)
-        self._store()
+    @property
+    def can_load(self) -> bool:
+        return bool(self.unasked) and len(self.waiting) < MOST_OPEN
 
-    def _load(self) -> None:
+    @property
+    def all_answered(self) -> bool:
+        return not self.unasked and not self.waiting
+
+    @property
+    def starved(self) -> bool:
+        return len(self.ready) >= len(self.waiting)
+
+    @property
+    def done(self) -> int:
+        return len(self.round.results)
+
+    def load(self) -> None:
         new, failed_before = {}, self.round.failed_before
         for _ in range(min(A_LOAD, len(self.unasked))):
             question = self.round.questions[key := self.unasked.popleft()]
             request = question.request(self.provider)
             call = call_key(self.provider.endpoint, request, sample=question.sample)
             if call not in self.waiting:
-                new[call] = request
+                new[call] = request, key not in failed_before
             self.waiting[call].append(key)
         self.dispatcher.more_to_come = bool(self.unasked) and self.unasked[0] not in failed_before
-        stored = set(ModelCall.objects.filter(key__in=new).values_list("key", flat=True))
-        self.ended |= dict.fromkeys(stored)
-        for call in new:
-            if call not in stored:
-                self.dispatcher.add(call, new[call], telling=self.waiting[call][0] not in failed_before)
+        self.note(self.dispatcher.add(new))
 
-    def _store(self) -> None:
-        ended, self.ended, answers = self.ended, {}, []
+    def note(self, ended: Ended) -> None:
+        self.ready |= ended
+
+    def store(self) -> None:
+        ended, self.ready, answers = self.ready, {}, []
         audit, questions, results = self.round.audit, self.round.questions, self.round.results
         failures = {call: one for call, one in ended.items() if isinstance(one, Failed)}
         for call, failure in failures.items():
@@ -158,12 +146,7 @@ class _Pass(Generic[Result]):
                     update_fields=["call", "failure", "detail"],
                 )
 
-    def _review(self, now: float) -> None:
-        """Show how it is going, and see whether it should go on."""
-        done, (since, then) = len(self.round.results), self.marks[0]
-        self.marks.append((now, done))
-        note = discreet(self.round.audit, self.dispatcher.note) or ("" if done > then else self.setup_note)
+    def _review(self, pace: float) -> bool:
+        note = discreet(self.round.audit, self.dispatcher.note) or ("" if pace else self.setup_note)
         unchanged = self.round.run.filter(timeout=self.round.caller.audit.timeout)
-        self.dispatcher.ledger.review()
-        if not unchanged.update(note=note, done=done, pace=(done - then) / (now - since)):
-            self.dispatcher.halt.set()
+        return bool(unchanged.update(note=note, done=self.done, pace=pace))

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def show(judge_id: int, display: Display) -> None:
-    from annotation.services.leases import unattended_judges
+    from annotation.models import Judge
+    from annotation.services.leases import unattended
     from annotation.services.progress import judge_progress
 
     now = judge_progress(judge_id)
@@ -23,7 +24,7 @@ def show(judge_id: int, display: Display) -> None:
     if display.is_terminal and now.statuses:  # not sooner, as a download draws a bar of its own
         display.draw(now.name, now.done, now.total, judge_words.gauges(now))
     if display.line_is_due():
-        if now.id in unattended_judges():
+        if now.id in unattended(Judge):
             say("No worker has taken this run. Start `blindpanel worker` with the same settings.")
         elif not display.is_terminal:
             say(f"{now.name}: {now.done:,} of {now.total:,} seats done. {judge_words.gauges(now)}")

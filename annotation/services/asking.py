@@ -14,14 +14,12 @@ from annotation.models import Assignment, Judge, ModelCall, Rating
 from annotation.services.dispatching import Dispatcher, Ended
 from annotation.services.judges import FAILED_BEFORE
 from annotation.services.leases import held_by
+from annotation.services.passes import A_LOAD, MOST_OPEN
 from annotation.services.ratings import Question, new_rating, question_after
 from judges.provider import Failed, Reply
 from judges.registry import call_key
 from judges.samples import by_vote
 from judges.verdict import Verdict, read_verdict
-
-SEATS_A_LOAD = 64
-MOST_OPEN = 2000
 
 
 class _Stored(NamedTuple):
@@ -58,7 +56,7 @@ class Questions:
         self.judge, self.task, self.run = judge, judge.rater.study.task, held_by(judge.pk, worker)
         self.dispatcher, self.provider = dispatcher, dispatcher.provider
         self.ready: list[_Asked] = []  # all of whose calls have ended
-        self.seats_done = 0.0  # with the parts of those begun, as many progressions end at about the same time
+        self.done = 0.0  # seats, with the parts of those begun, as many progressions end at about the same time
         self._waiting: dict[str, list[_Asked]] = defaultdict(list)  # screens that are alike share a call
         self._after: Q | None = Q()  # None once every seat has been loaded
 
@@ -70,10 +68,15 @@ class Questions:
     def all_answered(self) -> bool:
         return self._after is None and not self._waiting and not self.ready
 
+    @property
+    def starved(self) -> bool:
+        """A seat's next step is asked only once this one is stored."""
+        return self.dispatcher.hungry and bool(self.ready)
+
     def load(self) -> None:
         assert self._after is not None
         free = free_seats(self.judge).filter(self._after).order_by("block", "pk")
-        size = min(2 * self.dispatcher.places, SEATS_A_LOAD)  # more would leave many progressions half done
+        size = min(2 * self.dispatcher.places, A_LOAD)  # more would leave many progressions half done
         seats = list(free.select_related("item").defer("item__metadata")[:size])
         self._after = _past(seats[-1]) if len(seats) == size else None
         self.dispatcher.more_to_come = bool(self._after) and seats[-1].block != FAILED_BEFORE
@@ -91,13 +94,13 @@ class Questions:
                 if len(asked.ended) == len(asked.keys):
                     self.ready.append(asked)
 
-    def rate(self) -> None:
+    def store(self) -> None:
         ready, self.ready = self.ready, []
         stored = ModelCall.objects.filter(key__in={key for asked in ready for key in asked.keys})
         calls = {row[0]: _Stored(*row[1:]) for row in stored.values_list("key", "pk", "seconds", "reply")}
         rated = [(asked.question, rating) for asked in ready if (rating := self._rating(asked, calls))]
         self._refill()
-        following = self._store(rated)
+        following = self._save(rated)
         if not self.dispatcher.halt.is_set():
             self._ask(following)
 
@@ -116,11 +119,7 @@ class Questions:
                 if key not in self._waiting:
                     new[key] = request, key == keys[0] and question.seat.block != FAILED_BEFORE
                 self._waiting[key].append(asked)
-        stored = set(ModelCall.objects.filter(key__in=new).values_list("key", flat=True))
-        self.note({key: None for key in new if key in stored})
-        for key, (request, telling) in new.items():
-            if key not in stored:
-                self.dispatcher.add(key, request, telling=telling)
+        self.note(self.dispatcher.add(new))
 
     def _rating(self, asked: _Asked, calls: Mapping[str, _Stored]) -> Rating | None:
         """None when the reply shows that the question must be put differently."""
@@ -139,7 +138,7 @@ class Questions:
         return new_rating(self.task, seat, step=step, seconds=seconds, call_id=samples[0].pk, **vars(verdict))
 
     @transaction.atomic
-    def _store(self, rated: Sequence[tuple[Question, Rating]]) -> list[Question]:
+    def _save(self, rated: Sequence[tuple[Question, Rating]]) -> list[Question]:
         """Gives the questions that follow."""
         if not self.run.select_for_update().exists():
             self.dispatcher.halt.set()
@@ -153,7 +152,7 @@ class Questions:
         for question, rating in rated:
             seat, answers = question.seat, {**question.answers, question.step: rating.label}
             ends, steps = self.task.next_step(seat.item.content, answers) is None, seat.item.steps + 1
-            self.seats_done += (steps - len(question.answers) if ends else 1) / steps
+            self.done += (steps - len(question.answers) if ends else 1) / steps
             if ends:
                 done.append(seat.pk)
             else:

@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -63,8 +63,13 @@ class Dispatcher:
     def in_flight(self) -> bool:
         return bool(self._flying or self._landed)
 
-    def add(self, key: str, request: Request, *, telling: bool) -> None:
-        self._untried[key] = Call(key, request, self.provider.ceiling(request), telling)
+    def add(self, requests: Mapping[str, tuple[Request, bool]]) -> Ended:
+        """By key, each with whether its failure would be a sign of an outage. Those already stored end at once."""
+        stored = set(ModelCall.objects.filter(key__in=requests).values_list("key", flat=True))
+        for key, (request, telling) in requests.items():
+            if key not in stored:
+                self._untried[key] = Call(key, request, self.provider.ceiling(request), telling)
+        return {key: None for key in requests if key in stored}
 
     def learn(self, quirk: str | None) -> bool:
         """True if requests must now be made differently, which ends this dispatcher's work."""

@@ -3,26 +3,23 @@
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError, transaction
 
 from annotation.errors import UserError
 from annotation.models import Judge, Study
-from annotation.services.asking import SEATS_A_LOAD, Questions, free_seats
+from annotation.services.asking import Questions, free_seats
 from annotation.services.dispatching import Dispatcher
 from annotation.services.judge_limits import OverBudget
 from annotation.services.judge_panels import refresh_panels
 from annotation.services.judges import MORE_ITEMS, fingerprint
-from annotation.services.leases import held_by, keeping_lease, redeem_message, take_lease, unattended_judges
+from annotation.services.leases import held_by, keeping_lease, redeem_message, take_lease, unattended
+from annotation.services.passes import make_pass
 from annotation.services.seating import judge_seat_count
 from judges.registry import provider_for
 
 TURN_SECONDS = 30.0  # after which a worker gives way to a run that has none
-REVIEW_SECONDS = 1.0
-RATE_SECONDS = 0.5  # ratings are stored in groups, as each commit holds up the calls
-PACE_REVIEWS = 30
 logger = logging.getLogger(__name__)
 
 
@@ -31,7 +28,7 @@ def work_turn(judge_id: int, worker: str, *, stop: threading.Event) -> bool:
     holder, due = redeem_message(judge_id, worker), time.monotonic() + TURN_SECONDS
 
     def others_wait() -> bool:
-        return time.monotonic() > due and any(other != judge_id for other in unattended_judges())
+        return time.monotonic() > due and any(other != judge_id for other in unattended(Judge))
 
     if holder is None or not work_batch(judge_id, holder, stop=stop, give_way=others_wait):
         return False
@@ -52,7 +49,7 @@ def work_batch(
         with keeping_lease(judge_id, worker):
             while True:
                 judge = Judge.objects.select_related("rater__study").get(pk=judge_id)
-                _Pass(judge, worker, stop, give_way).work()
+                _judge_free_seats(judge, worker, stop, give_way)
                 if _finish(judge, worker):
                     break
                 if stop.is_set() or give_way():
@@ -93,59 +90,18 @@ def _finish(judge: Judge, worker: str) -> bool:
     return True
 
 
-class _Pass:
-    """Over the free seats, with one way of making requests."""
+def _judge_free_seats(judge: Judge, worker: str, stop: threading.Event, give_way: Callable[[], bool]) -> None:
+    if fingerprint(judge.rater.study, judge.model, judge.base_url, judge.settings) != judge.fingerprint:
+        raise UserError("Its model's files are not those that it was started with. Judge under another name.")
+    provider, run = provider_for(judge.model, judge.base_url, judge.setup), held_by(judge.pk, worker)
+    dispatcher = Dispatcher(judge, worker, provider)
+    questions = Questions(judge, worker, dispatcher)
+    if setup_note := provider.setup_note():
+        logger.info(setup_note)
 
-    def __init__(self, judge: Judge, worker: str, stop: threading.Event, give_way: Callable[[], bool]) -> None:
-        self.stop, self.give_way, self.run = stop, give_way, held_by(judge.pk, worker)
-        if fingerprint(judge.rater.study, judge.model, judge.base_url, judge.settings) != judge.fingerprint:
-            raise UserError("Its model's files are not those that it was started with. Judge under another name.")
-        self.provider = provider_for(judge.model, judge.base_url, judge.setup)
-        self.dispatcher = Dispatcher(judge, worker, self.provider)
-        self.questions = Questions(judge, worker, self.dispatcher)
-        self.marks = deque([(time.monotonic(), 0.0)], maxlen=PACE_REVIEWS)  # when, and the seats done by then
-        self.setup_note, self.timeout = self.provider.setup_note(), judge.timeout
+    def review(pace: float) -> bool:
+        note = dispatcher.note or ("" if questions.done else setup_note)
+        unchanged = run.filter(state=Judge.State.RUNNING, timeout=judge.timeout)
+        return bool(unchanged.update(note=note, pace=pace)) and not give_way()
 
-    def work(self) -> None:
-        dispatcher = self.dispatcher
-        if self.setup_note:
-            logger.info(self.setup_note)
-        try:
-            self._ask_all()
-        finally:
-            dispatcher.close()
-            if dispatcher.quirks or not dispatcher.probing:
-                self.run.update(quirks=sorted(dispatcher.quirks))
-        if dispatcher.error:
-            raise dispatcher.error
-
-    def _ask_all(self) -> None:
-        dispatcher, questions, rated_at = self.dispatcher, self.questions, 0.0
-        while dispatcher.in_flight or not (dispatcher.halt.is_set() or questions.all_answered):
-            if self.stop.is_set():
-                dispatcher.halt.set()
-            loading = dispatcher.hungry and questions.can_load and not dispatcher.halt.is_set()
-            if loading:
-                questions.load()
-            starved = dispatcher.hungry and bool(questions.ready)  # it may be waiting for the steps after these
-            questions.note(dispatcher.step(patient=not (loading or starved)))
-            now = time.monotonic()
-            if questions.ready and (starved or len(questions.ready) >= SEATS_A_LOAD or now > rated_at + RATE_SECONDS):
-                questions.rate()
-                rated_at = now
-            if now > self.marks[-1][0] + REVIEW_SECONDS:
-                self._review(now)
-        while questions.ready:
-            questions.rate()
-
-    def _review(self, now: float) -> None:
-        """Show how it is going, and see whether it should go on."""
-        done = self.questions.seats_done
-        self.marks.append((now, done))
-        since, then = self.marks[0]
-        note = self.dispatcher.note or ("" if done else self.setup_note)
-        unchanged = self.run.filter(state=Judge.State.RUNNING, timeout=self.timeout)
-        running = unchanged.update(note=note, pace=(done - then) / (now - since))
-        self.dispatcher.ledger.review()
-        if not running or self.give_way():
-            self.dispatcher.halt.set()
+    make_pass(questions, dispatcher, payer=run, stop=stop, review=review)

@@ -11,11 +11,11 @@ from django.db import connection
 from annotation import tasks
 from annotation.errors import UserError
 from annotation.models import Flight, Judge, ModelCall, Rating
-from annotation.services import asking, judging
+from annotation.services import asking, judging, passes
 from annotation.services.judge_limits import Limits
 from annotation.services.judges import cancel_judge, pause_judge, resume_judge, start_judge
 from annotation.services.judging import work_batch
-from annotation.services.leases import take_over, unattended_judges
+from annotation.services.leases import take_over, unattended
 from annotation.services.reporting import study_report
 from annotation.services.rereading import reread_judge
 from judges import backoff
@@ -192,9 +192,9 @@ def test_bad_settings_are_refused_before_anything_is_stored(launch, judge, argum
 def test_one_worker_holds_a_run_until_its_lease_lapses(launch, fake_openai, later, at_once):
     study = launch(pairs(10))
     run = start_judge(study, "openai/fake", base_url=fake_openai.url, worker="first")
-    assert (unattended_judges(), work_batch(run.pk, "other"), fake_openai.requests) == ([], False, [])
+    assert (unattended(Judge), work_batch(run.pk, "other"), fake_openai.requests) == ([], False, [])
     later(minutes=1)
-    assert unattended_judges() == [run.pk]
+    assert unattended(Judge) == [run.pk]
     at_once(*(lambda name=name: work_batch(run.pk, name) for name in "wxyz"))
     assert (Rating.objects.count(), len(fake_openai.requests)) == (20, 20)
 
@@ -205,10 +205,10 @@ def test_a_run_is_open_the_moment_that_its_worker_on_this_machine_dies(launch, f
         worker = holder.stdout.readline().strip()
         run = start_judge(launch(pairs(1)), "openai/fake", base_url=fake_openai.url, worker=worker)
         later(days=-1)  # so that it is not the heartbeat that tells
-        assert (unattended_judges(), take_over(run.pk, "next")) == ([], False)
+        assert (unattended(Judge), take_over(run.pk, "next")) == ([], False)
         holder.kill()
         holder.wait()
-    assert (unattended_judges(), take_over(run.pk, "next")) == ([run.pk], True)
+    assert (unattended(Judge), take_over(run.pk, "next")) == ([run.pk], True)
 
 
 def test_copies_of_one_wake_up_message_make_each_call_once(launch, fake_openai, at_once):
@@ -219,13 +219,13 @@ def test_copies_of_one_wake_up_message_make_each_call_once(launch, fake_openai, 
 
 def test_a_worker_gives_way_to_a_run_that_has_none(launch, fake_openai, monkeypatch):
     monkeypatch.setattr(judging, "TURN_SECONDS", 0)
-    monkeypatch.setattr(judging, "REVIEW_SECONDS", 0)
+    monkeypatch.setattr(passes, "REVIEW_SECONDS", 0)
     long, short = (
         start_judge(launch(pairs(count), slug=f"of-{count}"), "openai/fake", base_url=fake_openai.url)
         for count in (40, 1)
     )
     assert judging.work_turn(long.pk, "", stop=threading.Event())
-    assert (unattended_judges(), Flight.objects.count()) == ([short.pk, long.pk], 0)
+    assert (unattended(Judge), Flight.objects.count()) == ([short.pk, long.pk], 0)
 
 
 def on_first_call(fake_openai, action):
@@ -258,7 +258,7 @@ def test_a_cancelled_run_is_not_resumed_by_accident(launch, fake_openai):
     cancel_judge(run)
     with pytest.raises(UserError, match="was cancelled"):
         resume_judge(run)
-    assert unattended_judges() == []
+    assert unattended(Judge) == []
 
 
 def test_an_outage_in_the_middle_of_a_run_leaves_no_error(launch, judge, fake_openai):

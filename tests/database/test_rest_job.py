@@ -12,9 +12,9 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Draft, Item, Study, Team
+from annotation.models import Draft, Item, Judge, Study, Team
 from annotation.services.judging import work_batch
-from annotation.services.leases import unattended_judges
+from annotation.services.leases import unattended
 from annotation.services.people import leave_feedback
 from tests.support.api_client import Api
 from tests.support.fake_openai import completion, failure
@@ -42,7 +42,7 @@ def start_judge(api, fake_openai):
 
 def work():
     """As a worker's sweep does."""
-    for judge in unattended_judges():
+    for judge in unattended(Judge):
         while work_batch(judge, "worker"):
             pass
 
