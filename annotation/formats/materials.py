@@ -10,7 +10,7 @@ from annotation.errors import UserError
 from annotation.formats.checks import OWN_COLUMNS, CheckRow, checks_digest, read_checks
 from annotation.formats.items import Items, column_names, likely_columns, read_items
 from annotation.formats.names import folded
-from annotation.formats.records import read_records
+from annotation.formats.records import each_record
 from annotation.formats.study_file import named_file, read_study
 from annotation.formats.study_settings import StudySettings
 from annotation.formats.text import FileError, counted
@@ -55,7 +55,7 @@ def columns_found_in(
     """
     columns = {field: column for field, column in settings.columns.items() if column.strip().lower() not in but}
     kind = KINDS[settings.kind]
-    names = column_names(read_records(path, [columns.get(field) or field for field in kind.fields]))
+    names = column_names(each_record(path, [columns.get(field) or field for field in kind.fields]))
     spelled = {folded(name): name for name in names} | {name: name for name in names} | {"": ""}
     matched = {field: spelled.get(column, spelled.get(folded(column))) for field, column in columns.items()}
     found = {field: column for field, column in matched.items() if column is not None}

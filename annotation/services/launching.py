@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -18,8 +18,8 @@ from annotation.formats.materials import Materials, read_study_folder
 from annotation.formats.recruiting_settings import OUTCOMES
 from annotation.formats.study_settings import StudySettings
 from annotation.formats.text import counted, listed
-from annotation.models import CheckItem, Item, Study, Team
-from annotation.services.bulk import Row, insert_gently
+from annotation.models import Assignment, CheckItem, Item, Study, Team
+from annotation.services.bulk import BATCH_ROWS, Row, delete_gently, insert_gently, update_statistics
 from annotation.services.events import Actor, log
 from annotation.services.seating import lay_out_seats
 
@@ -58,7 +58,7 @@ def open_study(materials: Materials, *, team: Team | None, by: Actor, simulated:
     if Study.objects.filter(slug=settings.slug).exists():
         return None
     # What a killed launch or rehearsal left behind.
-    Study.objects.filter(Q(slug=None) | Q(simulated=True), created_at__lt=timezone.now() - ABANDONED_AFTER).delete()
+    _discard(Study.objects.filter(Q(slug=None) | Q(simulated=True), created_at__lt=timezone.now() - ABANDONED_AFTER))
     study = Study.objects.create(
         definition=_filled_in(settings),
         fingerprint=materials.fingerprint,
@@ -74,6 +74,8 @@ def open_study(materials: Materials, *, team: Team | None, by: Actor, simulated:
         checks = enumerate(materials.checks, 1)
         CheckItem.objects.bulk_create(CheckItem(study=study, position=n, **asdict(row)) for n, row in checks)
         lay_out_seats(study)
+        if study.item_count >= BATCH_ROWS:
+            update_statistics(Item, Assignment)
         with transaction.atomic():
             Study.objects.filter(pk=study.pk).update(slug=settings.slug)
             size = f"{counted(study.item_count, 'item')}, {counted(settings.raters_per_item, 'rater')} each"
@@ -83,11 +85,11 @@ def open_study(materials: Materials, *, team: Team | None, by: Actor, simulated:
             raise
         return None
     finally:
-        Study.objects.filter(pk=study.pk, slug=None).delete()
+        _discard(Study.objects.filter(pk=study.pk, slug=None))
     return Study.objects.get(pk=study.pk)
 
 
-def item_rows(study: Study, rows: Sequence[ItemRow], *, after: int = 0) -> Iterator[Row]:
+def item_rows(study: Study, rows: Iterable[ItemRow], *, after: int = 0) -> Iterator[Row]:
     for position, row in enumerate(rows, after + 1):
         yield study.pk, position, row.key, row.cluster, row.steps, json.dumps(row.metadata), json.dumps(row.content)
 
@@ -110,6 +112,15 @@ def find_team(name: str) -> Team:
 
 def open_studies() -> QuerySet[Study]:
     return Study.objects.exclude(slug=None).filter(simulated=False).order_by("-created_at", "-pk")
+
+
+def _discard(studies: QuerySet[Study]) -> None:
+    """Django's own cascade would load every item and seat, and hold the write lock while it deleted them."""
+    for study in studies:
+        if not study.raters.exists():
+            delete_gently(study.assignments.all())
+            delete_gently(study.items.all())
+        study.delete()
 
 
 def _filled_in(settings: StudySettings) -> dict[str, Any]:

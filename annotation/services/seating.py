@@ -1,7 +1,8 @@
 """Laying out a pool's seats, from the study's seed."""
 
 import random
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import ceil
 
@@ -23,7 +24,7 @@ def lay_out_seats(study: Study, *, judge: Rater | None = None, tuning_only: bool
         rows = seat_rows(study, pool, range(each), holder=judge)
         if tuning_only:
             wanted, at = set(tuning_items(study).values_list("pk", flat=True)), COLUMNS.index("item_id")
-            rows = iter([row for row in rows if row[at] in wanted])
+            rows = filter(lambda row: row[at] in wanted, rows)
         insert_gently(Assignment, COLUMNS, rows)
 
 
@@ -42,19 +43,32 @@ def seat_rows(study: Study, pool: str, seats: range, *, holder: Rater | None = N
     Blocks are random samples, the same for every pool, so a judge that stops early has rated what people
     rate first. Items that were added later are drawn apart, and never move the earlier ones.
     """
-    item_ids = list(study.items.order_by("position").values_list("pk", flat=True)[: study.item_count])
+    wanted = study.items.filter(position__gt=after, position__lte=study.item_count).order_by("position")
+    item_ids = array("q", wanted.values_list("pk", flat=True).iterator(chunk_size=10_000))
     turn = 0 if holder else list(study.pools).index(pool)
     common = (study.pk, pool, holder.pk if holder else None, Assignment.State.FREE.value, "")
 
     def rows() -> Iterator[Row]:
         seed, first_block = study.settings.seed, 0
         for start, end in pairwise([0, *study.additions, study.item_count]):
-            rng = random.Random(f"{seed}/{start}" if start else seed)
-            ranks = rng.sample(range(end - start), end - start)
-            orders = rng.sample(study.task.orders, len(study.task.orders))
-            for item_id, rank in zip(item_ids[start:end], ranks, strict=True) if start >= after else ():
-                block = first_block + rank // BLOCK_ITEMS
-                yield from ((*common, item_id, n, block, orders[(rank + turn + n) % len(orders)]) for n in seats)
+            if start >= after:
+                rng = random.Random(f"{seed}/{start}" if start else seed)
+                ranks = shuffled_ranks(end - start, rng)
+                orders = rng.sample(study.task.orders, len(study.task.orders))
+                for item_id, rank in zip(memoryview(item_ids)[start - after : end - after], ranks, strict=True):
+                    block = first_block + rank // BLOCK_ITEMS
+                    for n in seats:
+                        yield *common, item_id, n, block, orders[(rank + turn + n) % len(orders)]
             first_block += ceil((end - start) / BLOCK_ITEMS)
 
     return rows()
+
+
+def shuffled_ranks(count: int, rng: random.Random) -> Sequence[int]:
+    """The very draws of `rng.sample(range(count), count)`, on which stored studies rest, in a tenth of the memory."""
+    ranks = array("I", range(count))
+    for last in reversed(range(count)):
+        drawn = rng.randrange(last + 1)
+        ranks[drawn], ranks[last] = ranks[last], ranks[drawn]
+    ranks.reverse()
+    return ranks

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from annotation.formats.materials import Materials
-from annotation.reports.clues.shown import Giveaway, found_in, rated_texts
+from annotation.reports.clues.shown import Giveaway, Quotes, found_in, rated_texts
 
 ONLY_MODELS = r"Chat ?GPT|GPT-?\d[\w.-]*|DeepSeek|Qwen|ChatGLM|Mixtral|StableLM|WizardLM|Open ?Assistant|LaMDA|OLMo"
 ALSO_WORDS = r"Claude|Gemini|Gemma|Bard|L[Ll]a[Mm][Aa]|Mistral|Grok|Copilot|Vicuna|Alpaca|Falcon|Kimi|Phi|Koala"
@@ -42,7 +42,7 @@ OTHER_OPENINGS = ("ou can call me ", "y creator", "y developer", "y maker")
 
 
 def named_models(materials: Materials) -> Iterator[Giveaway]:
-    said, marks = {}, {}
+    said, marks = Quotes(), Quotes()
     for row in materials.items.rows:
         request = row.content.get("prompt", "")
         for text in rated_texts(row.content):

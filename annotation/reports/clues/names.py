@@ -8,7 +8,7 @@ from annotation.formats.items import ItemRow
 from annotation.formats.materials import Materials
 from annotation.kinds.masking import COMMON_WORDS, PLACEHOLDER
 from annotation.kinds.pair import NAME_FIELDS
-from annotation.reports.clues.shown import Giveaway, found_in, has_users, rated_texts
+from annotation.reports.clues.shown import Giveaway, Quotes, found_in, has_users, rated_texts
 
 CAPITALISED = re.compile(r"[A-ZÀ-ÖØ-Þ][a-zß-öø-ÿ]+")
 TITLE = r"(?:Mrs?|Ms|Miss|Sir|Madam|Lady|Lord)\.? "
@@ -46,11 +46,14 @@ def leftover_names(materials: Materials) -> Iterator[Giveaway]:
     if not has_users(materials):
         return
     rows = materials.items.rows
-    lists = [{part for row in rows for part in _parts(row.metadata.get(field))} for field in NAME_FIELDS]
+    lists = [set[str]() for _ in NAME_FIELDS]
+    for row in rows:
+        for field, parts in zip(NAME_FIELDS, lists, strict=True):
+            parts.update(_parts(row.metadata.get(field)))
     telling = [
         {name for name in own - other if name.lower() not in COMMON_WORDS} for own, other in (lists, lists[::-1])
     ]
-    greeted, short, borrowed, titled = {}, {}, {}, {}
+    greeted, short, borrowed, titled = Quotes(), Quotes(), Quotes(), Quotes()
     for row in rows:
         texts = rated_texts(row.content)
         for field, names, own, other in zip(NAME_FIELDS, telling, texts, reversed(texts), strict=True):

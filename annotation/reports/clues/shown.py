@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import exp, lgamma, log
 from random import Random
 from typing import Any
@@ -26,13 +26,28 @@ class Giveaway:
     items: list[str]  # ids, in the file's order; at most MAX_LISTED
 
 
-def found_in(kind: str, quotes: Mapping[str, str], what: str, advice: str) -> Iterator[Giveaway]:
+@dataclass
+class Quotes:
+    """What was found in items that are read in order: their number, and the first few by id."""
+
+    count: int = 0
+    listed: dict[str, str] = field(default_factory=dict)
+    latest: str | None = None
+
+    def __setitem__(self, key: str, quote: str) -> None:
+        self.count += key != self.latest
+        self.latest = key
+        if self.count <= MAX_LISTED:
+            self.listed[key] = quote
+
+
+def found_in(kind: str, quotes: Quotes, what: str, advice: str) -> Iterator[Giveaway]:
     """One warning for all the items that have a quote, if any has."""
-    if quotes:
-        key, quote = next(iter(quotes.items()))
+    if quotes.count:
+        key, quote = next(iter(quotes.listed.items()))
         example = f"{quoted(' '.join(quote.split()))} in item {quoted(key)}"
-        message = f"{what} in {counted(len(quotes), 'item')}: {example}. {advice}"
-        yield Giveaway(kind, message, list(quotes)[:MAX_LISTED])
+        message = f"{what} in {counted(quotes.count, 'item')}: {example}. {advice}"
+        yield Giveaway(kind, message, list(quotes.listed)[:MAX_LISTED])
 
 
 def rated_texts(content: Mapping[str, Any]) -> list[str]:
@@ -63,7 +78,7 @@ def paired_fields(rows: Sequence[ItemRow]) -> list[tuple[str, str]]:
 
 def source_values(rows: Sequence[ItemRow], *fields: str) -> list[str]:
     """The fields' values, if they are few enough and short enough to be the names of sources."""
-    values = (row.metadata.get(field) for row in rows for field in fields)
+    values = (row.metadata.get(name) for row in rows for name in fields)
     names = dict.fromkeys(value for value in values if isinstance(value, str) and 0 < len(value.strip()) <= 80)
     return list(names) if len(names) <= MAX_SOURCES else []
 

@@ -9,6 +9,7 @@ from annotation.formats.materials import Materials
 from annotation.formats.text import quoted
 from annotation.reports.clues.shown import (
     Giveaway,
+    Quotes,
     beyond_chance,
     found_in,
     paired_fields,
@@ -61,9 +62,9 @@ def _sought(value: str) -> tuple[str, re.Pattern[str]] | None:
     return max(parts, key=len), re.compile(rf"(?<![^\W_]){'[ _.:-]?'.join(parts)}(?![^\W_])", re.IGNORECASE)
 
 
-def _in_own_side(rows: Sequence[ItemRow], fields: Sequence[str]) -> dict[str, str]:
+def _in_own_side(rows: Sequence[ItemRow], fields: Sequence[str]) -> Quotes:
     """An everyday word counts only if it falls on its own side more often than on the other."""
-    certain, likely, opposite = dict[str, str](), dict[str, str](), 0
+    certain, likely, opposite, both = Quotes(), Quotes(), 0, 0
     for row in rows:
         texts, values = rated_texts(row.content), [row.metadata.get(field) for field in fields]
         for value, own, other in zip(values, texts, reversed(texts), strict=True) if values[0] != values[1] else ():
@@ -73,13 +74,15 @@ def _in_own_side(rows: Sequence[ItemRow], fields: Sequence[str]) -> dict[str, st
             if here:
                 (certain if is_identifier(str(value)) else likely)[row.key] = here
             opposite += not here and not is_identifier(str(value))
-    lopsided = len(likely) >= 4 * opposite and beyond_chance(len(likely), len(likely) + opposite)
-    return certain | likely if lopsided else certain
+        both += certain.latest == likely.latest == row.key
+    if likely.count >= 4 * opposite and beyond_chance(likely.count, likely.count + opposite):
+        return Quotes(certain.count + likely.count - both, certain.listed | likely.listed)
+    return certain
 
 
-def _in_own_item(rows: Sequence[ItemRow], field: str) -> dict[str, str]:
+def _in_own_item(rows: Sequence[ItemRow], field: str) -> Quotes:
     """An everyday word counts only if it falls in its own items far more often than in the others."""
-    some, quotes = sample(rows), {}
+    some, quotes = sample(rows), Quotes()
     values = source_values(some, field)
     telling = {value for value in values if is_identifier(value)}
     for value in set(values) - telling:
