@@ -9,6 +9,7 @@ The types of `body`, `query` and the result are models from shapes.py. They chec
 schema, so the two cannot differ. Any other argument is a part of the path.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps
@@ -17,7 +18,7 @@ from typing import Any, NoReturn, cast, get_type_hints
 from django.contrib.auth.models import User
 from django.core.paginator import EmptyPage, Paginator
 from django.http import HttpResponseBase
-from rest_framework.exceptions import NotAuthenticated
+from rest_framework.exceptions import APIException, NotAuthenticated
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
@@ -31,10 +32,12 @@ from annotation.models import Role, Study
 from annotation.rest.parsing import read_body, read_query
 from annotation.rest.shapes import Body, Page, PageQuery, Query, Reply, Result
 from annotation.rest.tokens import HOW
+from annotation.services.database import OUTAGE, RETRY_SECONDS, is_outage
 from annotation.services.permissions import NotFound, study_for
 
 Handler = Callable[..., HttpResponseBase]
 ROOT = "/api/v1/"
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -97,12 +100,25 @@ class AlwaysJson(BaseContentNegotiation):
         return renderer, renderer.media_type
 
 
+class Unavailable(APIException):
+    status_code = 503
+    default_detail = f"{OUTAGE} Wait, look whether the change was made, and then try again."
+
+
 class ApiView(APIView):
     content_negotiation_class: Any = AlwaysJson
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 
     def permission_denied(self, request: Request, message: str | None = None, code: str | None = None) -> NoReturn:
         raise NotAuthenticated(f"This needs a researcher's API token. {HOW}")
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if not is_outage(exc):
+            return super().handle_exception(exc)
+        logger.warning("The database or the disk cannot be used, so an API request was put off. %s", exc)
+        reply = super().handle_exception(Unavailable())
+        reply["Retry-After"] = RETRY_SECONDS
+        return reply
 
     def find(self, least: Role, /, **path: Any) -> dict[str, Any]:
         """Look up what the path names, if the caller may. Gives the parts of the path that the method takes."""

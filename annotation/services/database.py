@@ -1,9 +1,11 @@
-"""Making the database ready, on any command's first use of it."""
+"""Making the database ready, on any command's first use of it, and outlasting the times when it is not."""
 
+import errno
 import logging
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import call_command
@@ -15,6 +17,13 @@ from annotation.errors import UserError
 
 MIGRATION_LOCK = int.from_bytes(b"blindpnl")
 RECOVERY_SECONDS = 3
+RETRY_SECONDS = 3  # what a client is told to wait
+OUTAGE = "The database cannot be reached, is busy, or has no room on its disk."
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# Both drivers also call these "operational", though it is the statement that is wrong and no wait will mend it.
+SQLITE_BAD_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG)
+POSTGRES_LIMIT_EXCEEDED = "54"
+POSTGRES_READ_ONLY = "25006"  # a standby that has yet to take over, or a hosted database whose disk is full
 logger = logging.getLogger(__name__)
 
 
@@ -55,6 +64,29 @@ def close_connections() -> None:
         close_pool()
 
 
+def is_outage(error: BaseException | None) -> bool:
+    """Whether the same request may well succeed later. A failed rollback can hide the error that called for it."""
+    while error is not None:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            return True
+        if isinstance(error, Error):
+            state = getattr(error.__cause__, "sqlstate", None) or ""
+            code = getattr(error.__cause__, "sqlite_errorcode", None)
+            our_fault = code in SQLITE_BAD_STATEMENT or state.startswith(POSTGRES_LIMIT_EXCEEDED)
+            if state == POSTGRES_READ_ONLY or (isinstance(error, OperationalError | InterfaceError) and not our_fault):
+                return True
+        error = error.__context__
+    return False
+
+
+def start_afresh() -> None:
+    """After an outage. A restart kills every pooled connection, and the pool would pause longer after each it tried."""
+    with suppress(Error):
+        connection.close()
+    if pool := getattr(connection, "pool", None):
+        pool.check()
+
+
 @contextmanager
 def riding_out_the_database() -> Iterator[None]:
     """For one round of a loop that must outlast a restart. The wait lets live workers renew their leases first."""
@@ -62,7 +94,7 @@ def riding_out_the_database() -> Iterator[None]:
         yield
     except (OperationalError, InterfaceError) as error:
         logger.warning("The database cannot be reached; trying again. %s", error)
-        connection.close()
+        start_afresh()
         time.sleep(RECOVERY_SECONDS)
 
 

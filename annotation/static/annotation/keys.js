@@ -1,9 +1,8 @@
 // A key only selects, and Enter submits: answers are final, so one slip must not send one.
-const form = document.getElementById("answer");
-const options = [...form.querySelectorAll("input[data-key]")];
-
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("textarea")) return;
+  const form = document.getElementById("answer"); // each time, as sending.js replaces the page under this script
+  if (!form || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("textarea")) return;
+  const options = [...form.querySelectorAll("input[data-key]:enabled")];
   const option = options.find((input) => input.dataset.key === event.key.toLowerCase());
   const submits = event.key === "Enter" && !event.target.closest("a, button, summary");
   if (!option && !submits) return;

@@ -1,14 +1,21 @@
 // Notes how an answer was entered. It is evidence for a researcher to weigh, and changes nothing for the rater.
 {
-  const form = document.getElementById("answer");
-  const seen = new Set(navigator.webdriver ? ["automated", "untouched"] : ["untouched"]);
-  const note = () => (form.elements.signals.value = [...seen].join(","));
+  let seen;
+  const note = () => {
+    const form = document.getElementById("answer");
+    if (form) form.elements.signals.value = [...seen].join(",");
+  };
+  const begin = () => {
+    seen = new Set(navigator.webdriver ? ["automated", "untouched"] : ["untouched"]);
+    note();
+  };
   // A click counts by itself, as a screen reader may send nothing else.
   for (const type of ["keydown", "pointerdown", "click"]) {
     document.addEventListener(type, (event) => event.isTrusted && seen.delete("untouched") && note(), true);
   }
   for (const type of ["paste", "drop"]) {
-    form.elements.reason?.addEventListener(type, () => seen.add("pasted") && note());
+    document.addEventListener(type, (event) => event.target.name === "reason" && seen.add("pasted") && note());
   }
-  note();
+  document.addEventListener("blindpanel:page", begin); // from sending.js
+  begin();
 }
