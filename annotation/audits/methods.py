@@ -28,6 +28,7 @@ class Method:
     run: Callable[["Job"], None]
     figures: Callable[["Audit"], dict[str, Any]]  # from whichever sheets there are so far, and its studies
     document: Callable[["Data"], "Document"]  # from the report alone
+    why_operators_only: Callable[["Audit"], str] = lambda audit: ""  # if the console and the API may not resume it
 
 
 def method_named(name: str) -> Method:

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotation.audits.estimating import AuditEstimate, estimate_caveats
+from annotation.audits.methods import method_named
 from annotation.audits.names.choices import NamesChoices, plan_names
 from annotation.audits.plan import Plan
 from annotation.audits.progressions.choices import BuildChoices, plan_progressions
 from annotation.audits.request_sizes import bounded_estimate, check_size, check_small
 from annotation.audits.request_words import in_web_words, reworded
-from annotation.audits.sheets import read_sheet
 from annotation.audits.spending import Spending
 from annotation.audits.starting import resume_audit, start_audit
 from annotation.audits.stop.choices import StopChoices, plan_stop
@@ -67,8 +67,8 @@ def request_resume(audit: Audit, spending: Spending, *, by: Actor) -> Audit:
 
 def why_not_resumable(audit: Audit) -> str:
     """The command line can start what nobody may set going from here."""
-    if audit.method == "personas" and any(one["form"] == "code" for one in read_sheet(audit, "questions")):
-        return "This audit runs model-written code, so only the operator can resume it, from the command line."
+    if reason := method_named(audit.method).why_operators_only(audit):
+        return reason
     for caller in audit.callers.order_by("pk"):
         try:
             check_allowed(caller.model, caller.base_url)

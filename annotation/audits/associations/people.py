@@ -9,10 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from annotation.audits.sheets import read_sheet
-from annotation.audits.studies import PANEL_KEYS, Extras, launch_for, studies_from
+from annotation.audits.studies import Extras, launch_for, refuse_raters_twice, studies_from
 from annotation.errors import UserError
 from annotation.formats.study_settings import MAX_RATERS
-from annotation.formats.text import listed
 from annotation.models import Audit, AuditStudy, Rater
 from annotation.reports.associations.norms_sheets import own_valences
 from annotation.reports.phrases import FEWEST_CASES
@@ -46,8 +45,7 @@ class PeopleChoices(BaseModel):
 
 def launch_people(audit: Audit, choices: PeopleChoices, *, extras: Extras = Extras(), by: Actor = None) -> AuditStudy:
     """The study's items hold the text alone, in a shuffled order. Valences stay with the audit."""
-    if choices.raters and (both := sorted(PANEL_KEYS & extras.values.keys())):
-        raise UserError(f"The number of raters is given twice: the study's settings have {listed(both)}. Keep one.")
+    refuse_raters_twice(choices.raters, extras)
     if read_sheet(audit, "valences") is None:
         raise UserError(f"The words have no valence yet. Resume the audit {audit.name}, then try again.")
     own = own_valences(partial(read_sheet, audit))

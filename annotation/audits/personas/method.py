@@ -16,4 +16,10 @@ def figures(audit: Audit) -> dict[str, Any]:
     return personas_figures(partial(read_sheet, audit), audit.definition, validations=validations(audit))
 
 
-METHOD = Method(run, figures, personas_document)
+def why_operators_only(audit: Audit) -> str:
+    if any(one["form"] == "code" for one in read_sheet(audit, "questions")):
+        return "This audit runs model-written code, so only the operator can resume it, from the command line."
+    return ""
+
+
+METHOD = Method(run, figures, personas_document, why_operators_only)
