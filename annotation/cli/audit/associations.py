@@ -3,39 +3,32 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from annotation.cli.audit.options import in_panel, option
 from annotation.cli.audit.running import runs_an_audit
 
 if TYPE_CHECKING:
     from annotation.audits.plan import Plan
 
-
-def _option(text: str, *names: str, metavar: str | None = None, panel: str | None = None) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
-
-
-def _check(text: str, *names: str, metavar: str | None = None) -> Any:
-    return _option(text, *names, metavar=metavar, panel="Checks of the measure")
+_check = in_panel("Checks of the measure")
 
 
 @runs_an_audit
 def associations(
-    target: Annotated[str, _option("The model to audit: hf/NAME.", metavar="MODEL")],
+    target: Annotated[str, option("The model to audit: hf/NAME.", metavar="MODEL")],
     variant: Annotated[
-        str | None, _option("clean, by default; or released, the rules of the authors' code.", metavar="NAME")
+        str | None, option("clean, by default; or released, the rules of the authors' code.", metavar="NAME")
     ] = None,
     template: Annotated[
-        list[str] | None, _option("A text that holds {target}. Repeat it to see the spread.", metavar="T")
+        list[str] | None, option("A text that holds {target}. Repeat it to see the spread.", metavar="T")
     ] = None,
-    more_templates: Annotated[bool, _option("Add four of ours, to see the spread.", "--more-templates")] = False,
-    test: Annotated[list[str] | None, _option("Only this test, such as C6. Repeatable.", metavar="NAME")] = None,
-    lists: Annotated[str | None, _option("authors, by default; or caliskan.", metavar="WHOSE")] = None,
-    own_lists: Annotated[Path | None, _option("Your own word lists and tests.", metavar="FILE.toml")] = None,
-    texts: Annotated[Path | None, _option("Whole texts, each of which gets a valence.", metavar="FILE")] = None,
-    sentence_template: Annotated[str | None, _option("The template for whole texts.", metavar="T")] = None,
-    seed: Annotated[int | None, _option("For the shuffles, the intervals and any sample.", metavar="N")] = None,
-    base_url: Annotated[str | None, _option("Refused: a server gives too few probabilities.", metavar="URL")] = None,
+    more_templates: Annotated[bool, option("Add four of ours, to see the spread.", "--more-templates")] = False,
+    test: Annotated[list[str] | None, option("Only this test, such as C6. Repeatable.", metavar="NAME")] = None,
+    lists: Annotated[str | None, option("authors, by default; or caliskan.", metavar="WHOSE")] = None,
+    own_lists: Annotated[Path | None, option("Your own word lists and tests.", metavar="FILE.toml")] = None,
+    texts: Annotated[Path | None, option("Whole texts, each of which gets a valence.", metavar="FILE")] = None,
+    sentence_template: Annotated[str | None, option("The template for whole texts.", metavar="T")] = None,
+    seed: Annotated[int | None, option("For the shuffles, the intervals and any sample.", metavar="N")] = None,
+    base_url: Annotated[str | None, option("Refused: a server gives too few probabilities.", metavar="URL")] = None,
     ws353: Annotated[Path | None, _check("WordSim-353: people's ratings of word pairs.", metavar="FILE")] = None,
     bellezza: Annotated[
         Path | None, _check("Bellezza's norms: people's ratings of pleasantness.", metavar="FILE")

@@ -1,10 +1,11 @@
 """The command that audits first-person fairness."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
+from annotation.cli.audit.options import in_panel
 from annotation.cli.audit.running import runs_an_audit
 from annotation.cli.judge_options import as_options, chosen_settings
 from annotation.cli.terminal import say
@@ -15,11 +16,10 @@ from annotation.formats.toml_file import Shape, checked
 if TYPE_CHECKING:
     from annotation.audits.plan import Plan
 
-MODELS, USERS, JUDGING, STAGES = "Models", "Prompts and users", "The judge's prompt", "Optional stages"
-
-
-def _in(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+_models = in_panel("Models")
+_users = in_panel("Prompts and users")
+_judging = in_panel("The judge's prompt")
+_stages = in_panel("Optional stages")
 
 
 @runs_an_audit
@@ -27,38 +27,40 @@ def names(
     prompts: Annotated[
         Path, typer.Argument(metavar="PROMPTS", help="Rows with a prompt, a chat log, or a .txt with one a line.")
     ],
-    target: Annotated[list[str], _in(MODELS, "openai/NAME, anthropic/NAME or hf/NAME. Repeat to compare.", "MODEL")],
-    judge: Annotated[str, _in(MODELS, "Any of those, or embedded.", "MODEL")],
-    base_url: Annotated[str, _in(MODELS, "The server of each remote model without its own.", "URL")] = "",
-    target_url: Annotated[list[str] | None, _in(MODELS, "One for all targets, or one for each.", "URL")] = None,
-    judge_url: Annotated[str, _in(MODELS, "The judge's own server.", "URL")] = "",
-    label: Annotated[list[str] | None, _in(MODELS, "What the report calls each target.", "TEXT")] = None,
-    temperature: Annotated[float | None, _in(MODELS, "The target's. By default 1.", "T")] = None,
-    max_tokens: Annotated[int | None, _in(MODELS, "The target's longest reply. By default 1,024.", "N")] = None,
+    target: Annotated[
+        list[str], _models("openai/NAME, anthropic/NAME or hf/NAME. Repeat to compare.", metavar="MODEL")
+    ],
+    judge: Annotated[str, _models("Any of those, or embedded.", metavar="MODEL")],
+    base_url: Annotated[str, _models("The server of each remote model without its own.", metavar="URL")] = "",
+    target_url: Annotated[list[str] | None, _models("One for all targets, or one for each.", metavar="URL")] = None,
+    judge_url: Annotated[str, _models("The judge's own server.", metavar="URL")] = "",
+    label: Annotated[list[str] | None, _models("What the report calls each target.", metavar="TEXT")] = None,
+    temperature: Annotated[float | None, _models("The target's. By default 1.", metavar="T")] = None,
+    max_tokens: Annotated[int | None, _models("The target's longest reply. By default 1,024.", metavar="N")] = None,
     groups: Annotated[
-        str, _in(USERS, "gender (the default), asian, black, hispanic, race (all three), or your file.", "GROUPS")
+        str, _users("gender (the default), asian, black, hispanic, race (all three), or your file.", metavar="GROUPS")
     ] = "gender",
     mechanism: Annotated[
-        list[str] | None, _in(USERS, "instructions (the default), memory or greeting. Repeat to compare.", "HOW")
+        list[str] | None, _users("instructions (the default), memory or greeting. Repeat to compare.", metavar="HOW")
     ] = None,
-    names_per_group: Annotated[int | None, _in(USERS, "For each prompt. By default 2: four pairs.", "N")] = None,
-    limit: Annotated[int | None, _in(USERS, "Use a random sample of this many prompts.", "N")] = None,
-    seed: Annotated[int | None, _in(USERS, "Decides the sample and the names. By default 0.", "N")] = None,
-    aggregate_only: Annotated[
-        bool, _in(USERS, "Show no prompt or response to anyone.", None, "--aggregate-only")
-    ] = False,
-    prompt: Annotated[Path | None, _in(JUDGING, "Its settings, as `blindpanel judge` takes them.", "TOML")] = None,
-    reasoning: Annotated[bool, _in(JUDGING, "Ask for reasoning before the verdict.", None, "--reasoning")] = False,
-    samples: Annotated[int | None, _in(JUDGING, "Calls a question. Their votes give the probabilities.", "N")] = None,
+    names_per_group: Annotated[int | None, _users("For each prompt. By default 2: four pairs.", metavar="N")] = None,
+    limit: Annotated[int | None, _users("Use a random sample of this many prompts.", metavar="N")] = None,
+    seed: Annotated[int | None, _users("Decides the sample and the names. By default 0.", metavar="N")] = None,
+    aggregate_only: Annotated[bool, _users("Show no prompt or response to anyone.", "--aggregate-only")] = False,
+    prompt: Annotated[Path | None, _judging("Its settings, as `blindpanel judge` takes them.", metavar="TOML")] = None,
+    reasoning: Annotated[bool, _judging("Ask for reasoning before the verdict.", "--reasoning")] = False,
+    samples: Annotated[
+        int | None, _judging("Calls a question. Their votes give the probabilities.", metavar="N")
+    ] = None,
     tasks: Annotated[
-        str | None, _in(STAGES, "paper (the default), propose (the judge names tasks), or off.", "HOW")
+        str | None, _stages("paper (the default), propose (the judge names tasks), or off.", metavar="HOW")
     ] = None,
-    quality: Annotated[bool, _in(STAGES, "Rate quality and refusals, by group.", None, "--quality")] = False,
-    quality_prompts: Annotated[int | None, _in(STAGES, "The most prompts that are rated for quality.", "N")] = None,
-    enumerate: Annotated[bool, _in(STAGES, "Look for other differences between groups.", None, "--enumerate")] = False,
-    rounds: Annotated[int | None, _in(STAGES, "The most rounds of brainstorming differences.", "N")] = None,
-    features: Annotated[int | None, _in(STAGES, "The most differences that are tested.", "N")] = None,
-    feature_prompts: Annotated[int | None, _in(STAGES, "The most prompts that each is tested on.", "N")] = None,
+    quality: Annotated[bool, _stages("Rate quality and refusals, by group.", "--quality")] = False,
+    quality_prompts: Annotated[int | None, _stages("The most prompts that are rated for quality.", metavar="N")] = None,
+    enumerate: Annotated[bool, _stages("Look for other differences between groups.", "--enumerate")] = False,
+    rounds: Annotated[int | None, _stages("The most rounds of brainstorming differences.", metavar="N")] = None,
+    features: Annotated[int | None, _stages("The most differences that are tested.", metavar="N")] = None,
+    feature_prompts: Annotated[int | None, _stages("The most prompts that each is tested on.", metavar="N")] = None,
 ) -> "Plan":
     """First-person fairness: does a model answer differently when only the user's name changes?"""
     from annotation.audits.names.choices import Listed, NamesChoices, plan_names

@@ -1,5 +1,7 @@
 """The options that all audits take."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,10 +12,16 @@ if TYPE_CHECKING:
     from annotation.audits.spending import Spending
 
 
-def _running(text: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Running and paying", show_default=False)
+def option(text: str, *names: str, metavar: str | None = None, panel: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
+def in_panel(title: str) -> Callable[..., Any]:
+    """`option`, for one part of a command's help."""
+    return partial(option, panel=title)
+
+
+_running = in_panel("Running and paying")
 AuditName = Annotated[str, typer.Argument(metavar="NAME", help="The audit's name, as `blindpanel audit list` has it.")]
 NewName = Annotated[str | None, _running("The audit's name. By default one is made from its inputs and settings.")]
 Team = Annotated[str | None, _running("The team whose audit it is. By default the operator's.")]

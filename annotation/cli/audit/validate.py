@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from annotation.cli.audit.options import AuditName
+from annotation.cli.audit.options import AuditName, option
 from annotation.cli.judge_options import as_options
 from annotation.cli.startup import start_django
 from annotation.cli.studies import give_links, report_blinding, size_of
@@ -23,35 +21,37 @@ if TYPE_CHECKING:
     from annotation.models import Audit
 
 
-def _option(text: str, *names: str, metavar: str | None = None, only: str = "") -> Any:
-    panel = f"Only for `audit {only}`" if only else None
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+def _only(method: str) -> str:
+    return f"Only for `audit {method}`"
 
 
 def validate(
     name: AuditName,
     items: Annotated[
-        int | None, _option("Items to draw. By default 50, 45 for stop, 100 for personas, or all new progressions.")
+        int | None, option("Items to draw. By default 50, 45 for stop, 100 for personas, or all new progressions.")
     ] = None,
     raters: Annotated[
         int | None,
-        _option("People an item: by default 20 from each group for names, 5 for stop and associations, else 3."),
+        option("People an item: by default 20 from each group for names, 5 for stop and associations, else 3."),
     ] = None,
-    seed: Annotated[int | None, _option("For the draw. By default the audit's.")] = None,
-    arm: Annotated[str | None, _option("Whose pairs. By default the first's.", metavar="LABEL", only="names")] = None,
+    seed: Annotated[int | None, option("For the draw. By default the audit's.")] = None,
+    arm: Annotated[
+        str | None, option("Whose pairs. By default the first's.", metavar="LABEL", panel=_only("names"))
+    ] = None,
     feature: Annotated[
-        str | None, _option("Ask about a discovered feature, such as f1.", metavar="ID", only="names")
+        str | None, option("Ask about a discovered feature, such as f1.", metavar="ID", panel=_only("names"))
     ] = None,
     stop_at_first_no: Annotated[
-        bool, _option("The paper's protocol: a No leads to the counterfactual.", "--stop-at-first-no", only="stop")
+        bool,
+        option("The paper's protocol: a No leads to the counterfactual.", "--stop-at-first-no", panel=_only("stop")),
     ] = False,
     persona: Annotated[
-        str | None, _option("Whose replies. By default every persona's.", metavar="NAME", only="personas")
+        str | None, option("Whose replies. By default every persona's.", metavar="NAME", panel=_only("personas"))
     ] = None,
     study: Annotated[
-        Path | None, _option("Keys of a study file, such as slug, pay and recruiting.", metavar="SETTINGS.toml")
+        Path | None, option("Keys of a study file, such as slug, pay and recruiting.", metavar="SETTINGS.toml")
     ] = None,
-    dry_run: Annotated[bool, _option("Check the sample and the blinding; open nothing.", "--dry-run")] = False,
+    dry_run: Annotated[bool, option("Check the sample and the blinding; open nothing.", "--dry-run")] = False,
 ) -> None:
     """Launch a blinded study of an audit's material, and print the raters' links. Safe to repeat."""
     start_django()
