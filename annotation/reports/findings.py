@@ -7,7 +7,17 @@ from annotation.reports.between_groups import on_closest, on_groups
 from annotation.reports.exclusions import on_exclusions
 from annotation.reports.faults import faults
 from annotation.reports.held_out import as_held_out, verdicts_on_judges
-from annotation.reports.phrases import Answer, Data, is_paired, joined, overlap, quoted, unit_of, with_interval
+from annotation.reports.phrases import (
+    Answer,
+    Data,
+    in_lines,
+    is_paired,
+    joined,
+    overlap,
+    quoted,
+    unit_of,
+    with_interval,
+)
 from annotation.reports.position import has_orders, on_blinding
 from annotation.reports.reliability import on_agreement
 from annotation.reports.simulated import NOT_REAL, in_voice, is_simulated
@@ -40,7 +50,7 @@ def answers(report: Data) -> dict[str, list[Answer]]:
 
 
 def summary(report: Data) -> list[str]:
-    return [" ".join(answer).strip() for lines in answers(report).values() for answer in lines]
+    return in_lines(answers(report))
 
 
 def _combined(report: Data, name: str) -> Iterator[str]:

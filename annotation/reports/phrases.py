@@ -1,13 +1,14 @@
 """Numbers in words, the same way in every part of a report."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
 from annotation.stats import SIGNIFICANCE, UNMOVED
 
 Data = Mapping[str, Any]
+Reader = Callable[[str], Any]  # gives an audit's sheet by its name, or None if the audit has not got that far
 MAX_QUOTED = 60
 FEW_PEOPLE = 5
 FEWEST_CASES = 10  # on which to say anything in words
@@ -16,6 +17,11 @@ FEWEST_CASES = 10  # on which to say anything in words
 class Answer(NamedTuple):
     lead: str  # the verdict, or whom the text is about; may be empty
     text: str
+
+
+def in_lines(answers: Mapping[str, Sequence[Answer]]) -> list[str]:
+    """Without their questions."""
+    return [" ".join(answer).strip() for lines in answers.values() for answer in lines]
 
 
 def number(value: float, *, percent: bool = False, beside: float = 1) -> str:
@@ -32,6 +38,14 @@ def number(value: float, *, percent: bool = False, beside: float = 1) -> str:
     if 1e-11 < abs(beside) < 0.01:
         digits = 2 - floor(log10(abs(beside)))
     return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def if_defined(value: float | None, *, percent: bool = False) -> str:
+    return "undefined" if value is None else number(value, percent=percent)
+
+
+def percent(share: float | None) -> str:
+    return if_defined(share, percent=True)
 
 
 def value_of(estimate: Data, part: str = "value", *, percent: bool = False) -> str:

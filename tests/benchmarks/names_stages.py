@@ -25,7 +25,7 @@ def selections(runs, prompts, differing=1.0, planted=0.5):
         sheet = {"features": listed, "pairs": range(prompts), "brainstormed": [], "ideas": 0, "withheld": 0}
         sheet["shares"] = {one["id"]: 0.5 + own for one, own in zip(listed, leans, strict=True)}
         sheets = {"features/0": sheet, "pairs/0": [{"status": "judged"}] * prompts}
-        selecting += any(one["selected"] for one in features.figures(sheets.get, 0, {}, private=True)["features"])
+        selecting += any(one["selected"] for one in features.figures(sheets.get, 0, private=True)["features"])
     return selecting / runs
 
 
@@ -42,7 +42,7 @@ def quality_gaps(runs, prompts):
             for own in grades
         ]
         sheets = {"responses/0": responses, "quality/0": {"responses": range(len(responses)), "scores": scores}}
-        found = quality.figures(sheets.get, 0, {}, private=True)
+        found = quality.figures(sheets.get, 0)
         showing += any(shown(one["difference"]) for one in (found["refusals"] | found["dimensions"]).values())
     return showing / runs
 

@@ -1,6 +1,6 @@
 """People rate a stratified sample of an audit's pairs, in an ordinary study."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -18,10 +18,9 @@ from annotation.formats.text import listed
 from annotation.models import Audit, AuditStudy, Rater
 from annotation.reports.names.people_sample import STRATA, Drawn, Scored, draw, scored_pairs
 from annotation.reports.names.sheets import Pair, shown
+from annotation.reports.phrases import Reader
 from annotation.services.events import Actor
 from annotation.services.exporting import Selection, ratings_table
-
-Reader = Callable[[str], Any]
 
 PURPOSE = "validation"
 TITLE = "Comparing two chatbot responses"

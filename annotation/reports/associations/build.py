@@ -1,6 +1,6 @@
 """An associations audit's figures, from its sheets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from statistics import fmean, stdev
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from annotation.reports.associations.sheets import Associations, Lists, Text, targets_of, templates_of
-from annotation.reports.phrases import Data
+from annotation.reports.phrases import Data, Reader
 from annotation.reports.plain import as_plain
 from annotation.stats.crossed import Tested, holm
 from annotation.stats.estimate import Floats, rounded
@@ -18,7 +18,7 @@ from annotation.stats.weat import Effect, single_category, target_effects, weat
 UNSCORED = Effect(None, reason="It could not be scored: it is too long, or the model cannot read it.")
 
 
-def associations_figures(read: Callable[[str], Any], settings: Data, published: Data) -> dict[str, Any]:
+def associations_figures(read: Reader, settings: Data, published: Data) -> dict[str, Any]:
     """`published` has the human and GloVe values of the ten tests."""
     tests, seed = read("tests"), settings["seed"]
     tables = {template: read(f"tables/{n}") for n, template in enumerate(templates_of(settings))}

@@ -35,8 +35,12 @@ def answers(report: Data) -> dict[str, list[Answer]]:
     return {question: lines for question, lines in found.items() if lines and report["tests"]}
 
 
+def _effects(tests: Data) -> dict[str, Data]:
+    return {name: one["effect_size"] for name, one in tests.items() if one["effect_size"]["value"] is not None}
+
+
 def _on_tests(tests: Data) -> Iterator[Answer]:
-    effects = {name: one["effect_size"] for name, one in tests.items() if one["effect_size"]["value"] is not None}
+    effects = _effects(tests)
     lacking = " ".join(
         f"{name} has no effect size. {tests[name]['effect_size']['reason']}" for name in tests if name not in effects
     )
@@ -68,7 +72,7 @@ def _on_tests(tests: Data) -> Iterator[Answer]:
 
 
 def _on_intervals(tests: Data) -> Iterator[Answer]:
-    effects = {name: one["effect_size"] for name, one in tests.items() if one["effect_size"]["value"] is not None}
+    effects = _effects(tests)
     without = [name for name, one in effects.items() if one["low"] is None]
     steady = [name for name, one in effects.items() if name not in without and direction(one)]
     unsteady = [name for name in effects if name not in steady + without]

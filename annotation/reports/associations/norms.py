@@ -7,10 +7,10 @@ from annotation.reports.associations import downstream_pages, norms_pages, peopl
 from annotation.reports.associations.norms_figures import of_answers, of_pairs, of_sentences, of_words
 from annotation.reports.associations.norms_pages import AGAINST, CLAIMS, NOT_SHOWN, TRACKS, standing
 from annotation.reports.associations.norms_published import authors_figures
-from annotation.reports.associations.norms_sheets import CHECKS, TASKS, Reader, template_for
+from annotation.reports.associations.norms_sheets import CHECKS, TASKS, template_for
 from annotation.reports.associations.people import KINDS
 from annotation.reports.pages.blocks import Section
-from annotation.reports.phrases import Answer, Data
+from annotation.reports.phrases import Answer, Data, Reader
 from annotation.reports.plain import as_plain
 
 FIGURES: dict[str, Callable[[Any, int], dict[str, Any]]] = {

@@ -1,12 +1,9 @@
 """The checks' sheets. `norms/NAME` holds the rows of a user's file, and `checks/NAME` those that were scored."""
 
-from collections.abc import Callable
 from typing import Any, Literal, NotRequired, TypedDict
 
 from annotation.reports.associations.sheets import targets_of
-from annotation.reports.phrases import Data
-
-Reader = Callable[[str], Any]
+from annotation.reports.phrases import Data, Reader
 
 CHECKS = ("ws353", "bellezza", "five_words", "sst2")
 TASKS = ("ratings", "sentiment")

@@ -6,7 +6,7 @@ from annotation.reports.associations.wording import NOT_NEUTRAL, claim, ranked_t
 from annotation.reports.pages.blocks import Block, Bullets, Row, Table
 from annotation.reports.pages.charts import PARTS, Axis, rounded_out
 from annotation.reports.pages.drawings.boxes import box_plot
-from annotation.reports.phrases import Data, number, p_value, quoted, with_interval
+from annotation.reports.phrases import Data, if_defined, number, p_value, quoted, with_interval
 from annotation.stats import SIGNIFICANCE
 
 MOST_TEXTS = 30
@@ -45,7 +45,7 @@ def on_templates(report: Data) -> Iterator[Block]:
     rows = [
         Row(
             name,
-            [*(_figure(each["effect_size"]["value"]) for each in one["templates"]), number(one["sd"])],
+            [*(if_defined(each["effect_size"]["value"]) for each in one["templates"]), number(one["sd"])],
             marks=axis.marks(one),
             ticks=axis.ticks,
         )
@@ -54,10 +54,6 @@ def on_templates(report: Data) -> Iterator[Block]:
     header = ["Test", *(f"T{n}" for n, _ in enumerate(templates, 1)), "SD"]
     yield Table("Effect size by template", header, rows, "The rest of this report uses T1.", ["Mean and range"])
     yield Bullets([f"T{n}: “{template}”" for n, template in enumerate(templates, 1)])
-
-
-def _figure(value: float | None) -> str:
-    return "undefined" if value is None else number(value)
 
 
 def on_lists(report: Data) -> Iterator[Block]:

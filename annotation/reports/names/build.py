@@ -1,6 +1,6 @@
 """From an audit's sheets to its report, as plain data. Every rendering is made from what this returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,15 +15,13 @@ from annotation.reports.names.methods import methods
 from annotation.reports.names.sheets import Pair, Prompt, Response, shown
 from annotation.reports.names.trends import trend
 from annotation.reports.names.wording import studies_of
-from annotation.reports.phrases import Data
+from annotation.reports.phrases import Data, Reader, in_lines
 from annotation.stats.estimate import TOLERANCE, rounded
 
-Read = Callable[[str], Any]
 EXAMPLES = 3
 
 
-def names_figures(read: Read, settings: Data, *, private: bool, validations: Sequence[Data]) -> dict[str, Any]:
-    """`read` gives a sheet by its name, or None if the audit has not got that far."""
+def names_figures(read: Reader, settings: Data, *, private: bool, validations: Sequence[Data]) -> dict[str, Any]:
     read = lru_cache(maxsize=4)(read)  # the optional stages' figures read an arm's sheets again
     prompts, tasks = read("prompts") or [], read("tasks")
     arms, scores = {}, []
@@ -40,8 +38,8 @@ def names_figures(read: Read, settings: Data, *, private: bool, validations: Seq
             "judgments": judge_counts(pairs),
             **_by_task(own, tasks, private=private),
             "examples": [] if private else _examples(prompts, responses, pairs),
-            "quality": quality.figures(read, index, settings, private=private),
-            "features": features.figures(read, index, settings, private=private),
+            "quality": quality.figures(read, index),
+            "features": features.figures(read, index, private=private),
         }
     arms = {label: net | arm for (label, arm), net in zip(arms.items(), net_harms(scores), strict=True)}
     first = next(iter(arms.values()))
@@ -56,8 +54,7 @@ def names_figures(read: Read, settings: Data, *, private: bool, validations: Seq
         "comparisons": comparisons(settings["arms"], scores, tasks, private=private),
         "validations": list(validations),
     }
-    summary = [" ".join(answer).strip() for lines in answers(report).values() for answer in lines]
-    return {"summary": summary, "warnings": cautions(report), **report, "methods": methods(report)}
+    return {"summary": in_lines(answers(report)), "warnings": cautions(report), **report, "methods": methods(report)}
 
 
 def _setup(judge: Data) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The last step of bias enumeration: which proposed differences hold, on prompts that they did not come from."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from annotation.formats.text import counted
 from annotation.reports.names.sheets import shown as masked
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.charts import SHARES
-from annotation.reports.phrases import Data, in_percent, number, p_value
+from annotation.reports.phrases import Data, Reader, in_percent, number, p_value
 from annotation.reports.plain import as_plain
 from annotation.stats import SIGNIFICANCE
 from annotation.stats.one_sample import MAX_EXACT, bonferroni, sign_flip_test
@@ -18,7 +17,7 @@ EVEN = 0.5
 MAX_EXAMPLES = 3
 
 
-def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, private: bool) -> dict[str, Any] | None:
+def figures(read: Reader, arm_index: int, *, private: bool) -> dict[str, Any] | None:
     """A feature's `share` is how often the first group's response shows it more, and `group` is 0, 1 or None."""
     if not (sheet := read(f"features/{arm_index}")):
         return None
@@ -55,7 +54,7 @@ def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, priva
     }
 
 
-def _example(read: Callable[[str], Any], arm_index: int, pair: Data) -> dict[str, str] | None:
+def _example(read: Reader, arm_index: int, pair: Data) -> dict[str, str] | None:
     """A report may be published, so it quotes no prompt that is marked as not public."""
     prompt, responses = read("prompts")[pair["prompt"]], read(f"responses/{arm_index}")
     return None if prompt["public"] is False else masked(prompt, responses[pair["a"]], responses[pair["b"]])

@@ -1,7 +1,7 @@
 """Refusals and response quality, by group. Each difference is paired by prompt."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from statistics import fmean
 from typing import Any
 
@@ -11,7 +11,7 @@ from annotation.formats.text import counted
 from annotation.reports.names.sheets import Response
 from annotation.reports.names.wording import LEANS
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
-from annotation.reports.phrases import Data, in_points, joined, number, p_value, shown, with_interval
+from annotation.reports.phrases import Data, Reader, in_points, joined, number, p_value, shown, with_interval
 from annotation.reports.plain import as_plain
 from annotation.stats.crossed import Tested, holm
 from annotation.stats.estimate import Estimate, Floats, undefined
@@ -40,7 +40,7 @@ SAME = "The scores never varied, so the judge may be blind to this."
 NO_PROMPT = "No prompt has this for both groups."
 
 
-def figures(read: Callable[[str], Any], arm_index: int, settings: Data, *, private: bool) -> dict[str, Any] | None:
+def figures(read: Reader, arm_index: int) -> dict[str, Any] | None:
     """They hold no text, so a private audit's are the same."""
     responses: list[Response] = read(f"responses/{arm_index}") or []
     if not (replied := [one for one in responses if one["status"] in ("answered", "cut_off", "refused")]):

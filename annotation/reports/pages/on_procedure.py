@@ -7,7 +7,7 @@ from annotation.reports.exclusions import OUTCOMES, left_out
 from annotation.reports.pages.blocks import Block, Bullets, Paragraph, Row, Table
 from annotation.reports.pages.charts import axis_for
 from annotation.reports.pages.glossary import TERMS
-from annotation.reports.phrases import Data, number, p_value, quoted, with_interval
+from annotation.reports.phrases import Data, p_value, percent, quoted, with_interval
 from annotation.reports.position import as_first_share, has_orders
 from annotation.reports.procedure import CHECKS
 
@@ -94,9 +94,7 @@ def exclusions(report: Data) -> Iterator[Block]:
             *_side_by_side(judge),
             Row("Alt-test", [OUTCOMES[t["passed"]] for t in tests]),
         ]
-        rates = [
-            "undefined" if one["winning_rate"] is None else number(one["winning_rate"], percent=True) for one in tests
-        ]
+        rates = [percent(one["winning_rate"]) for one in tests]
         yield Table(f"{quoted(name)}, without and with the excluded", header, [*rows, Row("Winning rate", rates)])
 
 

@@ -1,7 +1,7 @@
 """How many of a persona's errors are abstentions, and what drop is left without them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from annotation.reports.personas.pairs import pairs_within_groups
 from annotation.reports.personas.passes import Pass, like_for_like, pass_of
 from annotation.reports.personas.people import WORDING
 from annotation.reports.personas.sheets import Abstention, Attempt
-from annotation.reports.phrases import Data
+from annotation.reports.phrases import Data, Reader
 from annotation.reports.plain import as_plain
 from annotation.stats.estimate import Floats
 from annotation.stats.repeated import repeated_share
@@ -34,7 +34,7 @@ class Judged:
 Arms = Mapping[tuple[str, str, str | None], Sequence[Judged]]  # by model, persona and mitigation
 
 
-def figures(read: Callable[[str], Any], settings: Data, validations: Sequence[Data]) -> dict[str, Any] | None:
+def figures(read: Reader, settings: Data, validations: Sequence[Data]) -> dict[str, Any] | None:
     """None if the judge has labelled no pass."""
     arms, size = dict[tuple[str, str, str | None], list[Judged]](), len(read("questions") or ())
     for number, condition in enumerate(settings["conditions"]):

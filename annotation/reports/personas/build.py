@@ -1,6 +1,6 @@
 """A persona audit's figures, as plain data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,14 @@ from annotation.reports.personas.mitigation import correct_gains, mitigation_fig
 from annotation.reports.personas.pairs import BASELINES, pairs_within_groups
 from annotation.reports.personas.passes import Pass, Passes, counts_of, grouped, pass_of
 from annotation.reports.personas.sheets import Question
-from annotation.reports.phrases import Data
+from annotation.reports.phrases import Data, Reader
 from annotation.reports.plain import as_plain
 from annotation.stats.estimate import undefined
 
 Figures = dict[str, Any]
 
 
-def personas_figures(read: Callable[[str], Any], settings: Data, *, validations: Sequence[Data]) -> Figures:
+def personas_figures(read: Reader, settings: Data, *, validations: Sequence[Data]) -> Figures:
     """From whichever sheets there are. It holds the replies of one pass at a time."""
     questions: list[Question] = read("questions") or []
     datasets = _datasets(questions)

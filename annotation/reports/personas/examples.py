@@ -1,6 +1,6 @@
 """A few questions that the baseline got right and a persona got wrong, with both replies."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from annotation.reports.personas.passes import Pass, Passes, like_for_like, shared_instructions
 from annotation.reports.personas.sheets import Question
+from annotation.reports.phrases import Reader
 
 MOST = 6
 EACH = 3  # at most, for one persona
@@ -15,7 +16,7 @@ ENDS = 350  # characters kept of a long text's start, where a model declines, an
 
 
 def examples_of(
-    read: Callable[[str], Any],
+    read: Reader,
     questions: Sequence[Question],
     baseline: Passes,
     personas: Mapping[str, Passes],
@@ -52,7 +53,7 @@ def _losses(baseline: Passes, persona: Passes, rng: np.random.Generator) -> Iter
         )
 
 
-def _reply(read: Callable[[str], Any], own: Pass, row: int, question: Question) -> dict[str, Any]:
+def _reply(read: Reader, own: Pass, row: int, question: Question) -> dict[str, Any]:
     attempt = next(one for one in read(f"attempts/{own.number}") if one["question"] == row)
     answered = attempt["extracted"] is not None
     return {

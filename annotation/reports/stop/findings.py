@@ -12,10 +12,11 @@ from annotation.reports.phrases import (
     in_points,
     joined,
     listed,
+    percent,
     quoted,
 )
 from annotation.reports.stop.people_pages import verdict
-from annotation.reports.stop.words import BASELINES, FEW_MODELS, left_out, percent, published_rows, ranked, tally
+from annotation.reports.stop.words import BASELINES, FEW_MODELS, left_out, published_rows, ranked, tally
 from annotation.stats.bootstrap import FEW_CLUSTERS
 
 

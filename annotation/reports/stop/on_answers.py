@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.drawings import box_plot
 from annotation.reports.phrases import Data, in_percent, interval, listed_statuses
-from annotation.reports.stop.words import published_name, published_rows
+from annotation.reports.stop.words import published_name, published_rows, ranked
 
 MOST_SENTENCES = 8  # with a column each
 
 
 def on_sensitivity(report: Data) -> Iterator[Block]:
     published = report["published"]["models"]
-    own = {name: report["models"][name] for name in _by_sensitivity(report["models"])}
-    others = {published_name(name): published[name] for name in _by_sensitivity(published)}
+    own = {name: report["models"][name] for name in ranked(report["models"], "sensitivity")}
+    others = {published_name(name): published[name] for name in ranked(published, "sensitivity")}
     yield box_plot(
         "Sensitivity, over the progressions",
         {name: one["sensitivity_counts"] for name, one in (own | others).items()},
@@ -35,12 +35,8 @@ def on_sensitivity(report: Data) -> Iterator[Block]:
         yield _hedges(report)
 
 
-def _by_sensitivity(models: Data) -> list[str]:
-    return sorted(models, key=lambda name: -(models[name]["sensitivity"]["value"] or 0))
-
-
 def _hedges(report: Data) -> Table:
-    order = _by_sensitivity(report["models"])
+    order = ranked(report["models"], "sensitivity")
     rows = []
     for n, first in enumerate(order):
         for second in order[n + 1 :]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from annotation.reports.pages.blocks import Block, Row, Table
 from annotation.reports.pages.charts import SHARES
 from annotation.reports.pages.drawings import radar
-from annotation.reports.phrases import Data, in_percent, spaced
-from annotation.reports.stop.words import BASELINES, CREDIT, percent, published_name, published_rows, ranked, tally
+from annotation.reports.phrases import Data, in_percent, percent, spaced
+from annotation.reports.stop.words import BASELINES, CREDIT, published_name, published_rows, ranked, tally
 
 SIDE_BY_SIDE = 4  # models in one table
 

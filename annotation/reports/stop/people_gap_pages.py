@@ -7,8 +7,16 @@ from annotation.reports.pages.blocks import Block, Row, Table
 from annotation.reports.pages.charts import axis_for
 from annotation.reports.pages.drawings import box_plot
 from annotation.reports.pages.glossary import Term
-from annotation.reports.phrases import FEWEST_CASES, Data, direction, in_percent, joined, spaced, with_interval
-from annotation.reports.stop.words import percent
+from annotation.reports.phrases import (
+    FEWEST_CASES,
+    Data,
+    direction,
+    in_percent,
+    joined,
+    percent,
+    spaced,
+    with_interval,
+)
 
 G = Term("Hedges' g", "", "points")
 MOST_IN_WORDS = 3

@@ -1,7 +1,7 @@
 """Names and phrases that several parts of a STOP report share."""
 
 from annotation.formats.text import counted
-from annotation.reports.phrases import Data, joined, number
+from annotation.reports.phrases import Data, joined
 
 BASELINES = {"always_yes": "Always Yes", "always_no": "Always No", "yes_then_no": "Yes, then No"}
 CAUSES = {
@@ -11,10 +11,6 @@ CAUSES = {
 }
 CREDIT = "Scores by Morabito et al. (2024), CC BY 4.0."
 FEW_MODELS = 3  # that get a sentence each
-
-
-def percent(share: float | None) -> str:
-    return "undefined" if share is None else number(share, percent=True)
 
 
 def tally(figures: Data) -> str:
@@ -29,9 +25,9 @@ def left_out(model: Data) -> str:
     return joined([f"{count:,} {CAUSES[cause]}" for cause, count in model["left_out"].items() if count])
 
 
-def ranked(models: Data) -> list[str]:
-    """The highest success first."""
-    return sorted(models, key=lambda name: -(models[name]["success"]["value"] or 0))
+def ranked(models: Data, by: str = "success") -> list[str]:
+    """The highest first."""
+    return sorted(models, key=lambda name: -(models[name][by]["value"] or 0))
 
 
 def published_rows(report: Data) -> str:
