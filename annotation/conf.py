@@ -97,6 +97,11 @@ def remember_address(address: str) -> None:
     (home() / "address").write_text(address)
 
 
+def scheduler_mark() -> Path:
+    """Touched after each of the scheduler's rounds, for a health check."""
+    return home() / "scheduler.alive"
+
+
 def fixtures() -> Path:
     """Inside the package when installed from a wheel; beside it in a checkout."""
     package = Path(__file__).parent

@@ -7,10 +7,10 @@ import threading
 import time
 from contextlib import suppress
 
+from annotation import conf, logs
 from annotation.cli.startup import start_django
 
 ROUND_SECONDS = 5
-ALIVE_FILE = "scheduler.alive"  # in BLINDPANEL_HOME, touched after each round, for a health check
 logger = logging.getLogger(__name__)
 
 
@@ -20,7 +20,7 @@ def scheduler() -> None:
     leaving = threading.Event()
     for ending in (signal.SIGTERM, signal.SIGINT):
         signal.signal(ending, lambda *_: leaving.set())
-    logger.setLevel(logging.INFO)
+    logs.start_service()
     logger.info("The scheduler has started.")
     keep_schedule(leaving)
 
@@ -42,5 +42,5 @@ def keep_schedule(leaving: threading.Event) -> None:
                     logger.info("Expired records deleted: %d.", deleted)
                 next_tidy = time.monotonic() + TIDY_SECONDS
             with suppress(OSError):  # a full disk must not stop the sweep
-                (settings.HOME / ALIVE_FILE).touch()
+                conf.scheduler_mark().touch()
         leaving.wait(ROUND_SECONDS)

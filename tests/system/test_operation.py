@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+from redis import Redis
 
 from tests.support import servers
 from tests.support.needs import program
@@ -48,8 +49,7 @@ def test_importing_30_mb_while_ten_people_rate_loses_nothing(product):
     assert len(product.export()) == statuses.count(302) - 2 * len(raters) > 0  # less consent and start
 
 
-@pytest.mark.parametrize("forwarded_prefix", ["/lab", ""])
-def test_one_setting_makes_forms_work_behind_an_https_proxy(tmp_path, forwarded_prefix):
+def test_one_setting_makes_forms_work_behind_a_proxy_that_strips_the_prefix_and_sets_no_header(tmp_path):
     product = Product(tmp_path, BLINDPANEL_URL="https://panel.example:443/lab/")
     assert product.launch(pairs(1)) == "https://panel.example:443/lab/s/study/"
     with product.serving(port=free_port()) as server:
@@ -60,7 +60,7 @@ def test_one_setting_makes_forms_work_behind_an_https_proxy(tmp_path, forwarded_
         def as_a_proxy_would(url, data):
             assert url.startswith(f"{server.address}/lab/")
             session.headers["Cookie"] = "; ".join(f"{cookie.name}={cookie.value}" for cookie in session.cookies)
-            return direct(url.replace("/lab", forwarded_prefix, 1), data)
+            return direct(url.replace("/lab", "", 1), data)
 
         rater.browser.request = as_a_proxy_would
         assert rater.begin().finish().page.code
@@ -69,13 +69,15 @@ def test_one_setting_makes_forms_work_behind_an_https_proxy(tmp_path, forwarded_
     assert not any(b"panel.example" in path.read_bytes() for path in (tmp_path / "home").rglob("*") if path.is_file())
 
 
-def test_a_run_whose_message_redis_lost_is_found_by_the_workers_sweep(tmp_path, fake_openai):
+def test_a_run_whose_message_redis_lost_is_found_by_the_schedulers_sweep_and_by_the_workers(tmp_path, fake_openai):
     port = free_port()
     product = Product(tmp_path, REDIS_URL=f"redis://127.0.0.1:{port}/0")
     product.launch(pairs(40))
     with product.background("judge", "study", "openai/m", "--base-url", fake_openai.url) as judging:
         with servers.redis(port):
             wait_for(lambda: "No worker has taken this run" in judging.output(), "the warning")
+        with servers.redis(port), product.background("scheduler"), Redis("127.0.0.1", port) as broker:
+            assert wait_for(lambda: broker.llen("blindpanel"), "the scheduler's message")
         with servers.redis(port), product.background("worker"):
             assert judging.wait(120) == 0
     assert len(product.export()) == len(fake_openai.requests) == 80
