@@ -1,7 +1,6 @@
 """The command that adds earlier human ratings to a study."""
 
 import csv
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -36,33 +35,28 @@ def import_files(
     """Add ratings that people gave elsewhere to a study, so that judges can be compared with them."""
     start_django()
     from annotation.formats.earlier_ratings import label_map
-    from annotation.formats.ratings_file import read_ratings
+    from annotation.services import importing
     from annotation.services.imported_pool import pseudonyms
-    from annotation.services.importing import import_ratings
     from annotation.services.launching import find_study
 
     study = find_study(slug)
     mapping = label_map(maps or (), study.task.labels)
-    ratings = read_ratings(files, columns)
-    for note in ratings.notes:
-        say(note)
-    imported = import_ratings(study, ratings.frame, mapping=mapping, dry_run=dry_run)
+    imported = importing.import_files(study, files, columns, mapping=mapping, dry_run=dry_run, tell=say)
     _describe(imported, "Would import" if dry_run else "Imported")
     if key_file and not dry_run:
         _write_pseudonyms(pseudonyms(study), key_file)
 
 
 def _describe(imported: "Imported", verb: str) -> None:
-    new, earlier = imported.new, imported.earlier
-    if new.is_empty():
+    if not imported.count:
         say("The study already has all of these ratings. Nothing changed.")
     else:
-        people, items = counted(new["rater"].n_unique(), "person", "people"), counted(new["item"].n_unique(), "item")
-        labels = ", ".join(f"{count:,} {label!r}" for label, count in Counter(new["label"]).most_common())
-        say(f"{verb} {counted(len(new), 'rating')} of {items} by {people}: {labels}.")
-        if repeated := len(earlier.frame) - len(new):
-            say(f"Passed over {counted(repeated, 'rating')} that the study already has.")
-    for note in earlier.notes:
+        people, items = counted(len(imported.raters), "person", "people"), counted(imported.items, "item")
+        labels = ", ".join(f"{count:,} {label!r}" for label, count in imported.labels.most_common())
+        say(f"{verb} {counted(imported.count, 'rating')} of {items} by {people}: {labels}.")
+        if imported.known:
+            say(f"Passed over {counted(imported.known, 'rating')} that the study already has.")
+    for note in imported.notes:
         say(note)
 
 

@@ -1,7 +1,7 @@
 """People's ratings from a file, checked against the study that they are to join."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -14,6 +14,7 @@ from annotation.kinds.pair import CHOICES, Pair
 from annotation.kinds.progression import Progression
 
 MAX_NAME_LENGTH = 128  # that of a platform id
+SAMPLE_IDS = 3
 KEY = ("rater", "item", "step")
 ITEMS_SCHEMA = {"item": pl.String, "item_id": pl.Int64, "sentences": pl.Int32, "has_counterfactual": pl.Boolean}
 
@@ -25,10 +26,46 @@ class Unfit(UserError):
         super().__init__("\n".join(["Nothing was imported.", *problems]))
 
 
-@dataclass(frozen=True)
-class Earlier:
-    frame: pl.DataFrame  # KEY, item_id, label, order, choice and seconds
-    notes: tuple[str, ...]  # sentences on what was left out or looks wrong
+@dataclass
+class Tally:
+    """What the rows so far hold, as a file may come in pieces."""
+
+    labelled: int = 0  # by people: those that are to join the study
+    unlabelled: int = 0
+    excluded: int = 0
+    by_models: int = 0
+    models: dict[str, None] = field(default_factory=dict)
+    mapped: set[str] = field(default_factory=set)  # the labels in --map that some row has
+    later_steps: bool = False
+    long_items: bool = False
+
+    def add(self, ratings: pl.DataFrame, kept: pl.DataFrame, rows: pl.DataFrame, mapping: Mapping[str, str]) -> None:
+        models = kept.filter(pl.col("kind") == "model")["rater"]
+        self.labelled += len(rows)
+        self.unlabelled += len(kept) - len(models) - len(rows)
+        self.excluded += len(ratings) - len(kept)
+        self.by_models += len(models)
+        self.models |= dict.fromkeys(models.unique(maintain_order=True))
+        self.mapped |= mapping.keys() & set(kept["label"].unique())
+        self.later_steps |= (rows["step"] != 1).any()
+        self.long_items |= (rows["sentences"] > 1).any()
+
+    def refuse_if_empty(self) -> None:
+        if not self.labelled:
+            others = " and excluded people's" * bool(self.excluded)
+            raise Unfit(f"No row holds a label given by a person. Models'{others} ratings are not imported.")
+
+    def notes(self, mapping: Mapping[str, str]) -> Iterator[str]:
+        if self.excluded:
+            yield f"Rows left out as an excluded person's: {self.excluded:,}."
+        if self.by_models:
+            yield f"Rows left out as a model's: {self.by_models:,} ({listed(self.models)})."
+        if self.unlabelled:
+            yield f"Rows left out for having no label: {self.unlabelled:,}."
+        if idle := listed(old for old in mapping if old not in self.mapped):
+            yield f"Warning: --map names labels that no row has: {idle}."
+        if self.long_items and not self.later_steps:
+            yield "Warning: every rating is of a first step. Later steps need a column named step."
 
 
 def label_map(entries: Iterable[str], labels: Sequence[str]) -> dict[str, str]:
@@ -46,13 +83,12 @@ def label_map(entries: Iterable[str], labels: Sequence[str]) -> dict[str, str]:
     return mapping
 
 
-def fit_to_study(ratings: pl.DataFrame, task: Kind, items: pl.DataFrame, mapping: Mapping[str, str]) -> Earlier:
-    """`ratings` is a `Ratings.frame`, and `items` has ITEMS_SCHEMA."""
+def fit_to_study(
+    ratings: pl.DataFrame, task: Kind, items: pl.DataFrame, mapping: Mapping[str, str], tally: Tally
+) -> pl.DataFrame:
+    """KEY, item_id, label, order, choice and seconds. `ratings` is a `Ratings.frame`; `items` has ITEMS_SCHEMA."""
     kept = without_excluded(ratings)
     labelled = kept.filter(pl.col("kind") == "human", pl.col("label").is_not_null())
-    if labelled.is_empty():
-        others = " and excluded people's" * (len(kept) < len(ratings))
-        raise Unfit(f"No row holds a label given by a person. Models'{others} ratings are not imported.")
     if isinstance(task, Progression) and _steps_were_set_aside(labelled):
         raise Unfit(
             "The column step was not read as the steps of a progression, so every rating would land on step 1. "
@@ -65,9 +101,8 @@ def fit_to_study(ratings: pl.DataFrame, task: Kind, items: pl.DataFrame, mapping
         raise Unfit(*problems)
     # Without sides to shuffle, what is chosen on screen is the label.
     rows = rows if isinstance(task, Pair) else rows.with_columns(choice="label")
-    frame = rows.select(*KEY, "item_id", "label", "order", "choice", "seconds")
-    excluded = [f"Rows left out as an excluded person's: {len(ratings) - len(kept):,}."] * (len(kept) < len(ratings))
-    return Earlier(frame, (*excluded, *_notes(kept, rows, mapping)))
+    tally.add(ratings, kept, rows, mapping)
+    return rows.select(*KEY, "item_id", "label", "order", "choice", "seconds")
 
 
 def faults(rows: pl.DataFrame, heading: str, detail: str) -> Iterator[str]:
@@ -80,22 +115,9 @@ def faults(rows: pl.DataFrame, heading: str, detail: str) -> Iterator[str]:
         yield f"  ... and {len(rows) - MAX_SHOWN:,} more."
 
 
-def _notes(ratings: pl.DataFrame, rows: pl.DataFrame, mapping: Mapping[str, str]) -> Iterator[str]:
-    models = ratings.filter(pl.col("kind") == "model")["rater"]
-    if len(models):
-        yield f"Rows left out as a model's: {len(models):,} ({listed(models.unique(maintain_order=True))})."
-    if unlabelled := len(ratings) - len(models) - len(rows):
-        yield f"Rows left out for having no label: {unlabelled:,}."
-    used = set(ratings["label"].unique())
-    if idle := listed(old for old in mapping if old not in used):
-        yield f"Warning: --map names labels that no row has: {idle}."
-    if (rows["step"] == 1).all() and (rows["sentences"] > 1).any():
-        yield "Warning: every rating is of a first step. Later steps need a column named step."
-
-
 def _unknown(rows: pl.DataFrame, task: Kind, items: pl.DataFrame) -> Iterator[str]:
     if missing := listed(rows.filter(pl.col("item_id").is_null())["item"].unique(maintain_order=True)):
-        yield f"These items are not in the study: {missing}. Its ids look like {listed(items['item'][:3])}."
+        yield f"These items are not in the study: {missing}. Its ids look like {listed(items['item'][:SAMPLE_IDS])}."
     if foreign := rows.filter(~pl.col("label").is_in(task.labels))["label"].unique(maintain_order=True).to_list():
         example = f"{foreign[0][:80]}=LABEL"
         yield (

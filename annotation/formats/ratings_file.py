@@ -35,15 +35,15 @@ def read_ratings(paths: Sequence[Path], columns: Columns = UNSAID) -> Ratings:
     if not files:
         raise UserError("Name at least one file of ratings.")
     known = known_names(columns) | peers.KNOWN_NAMES
-    return _ratings([read_table(file, known, columns, peers.flatten) for file in files], columns)
+    return ratings_of_tables([read_table(file, known, columns, peers.flatten) for file in files], columns)
 
 
 def ratings_from_frame(frame: Any, columns: Columns = UNSAID) -> Ratings:
     """From a pandas or polars DataFrame, long or wide."""
-    return _ratings([frame_table(frame)], columns)
+    return ratings_of_tables([frame_table(frame)], columns)
 
 
-def _ratings(tables: list[Table], columns: Columns) -> Ratings:
+def ratings_of_tables(tables: list[Table], columns: Columns) -> Ratings:
     _check_flags(columns)
     found = [peers.recognise(table) for table in tables]
     if not any(found):

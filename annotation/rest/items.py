@@ -8,7 +8,7 @@ from annotation.models import Role
 from annotation.rest.base import StudyView, operation
 from annotation.rest.drafts import Giveaway
 from annotation.rest.shapes import Body, Page, PageQuery, Reply, Rows
-from annotation.services.browsing import item_at, item_list
+from annotation.services.browsing import ItemPages, item_at, item_list
 from annotation.services.uploading import add_upload
 
 
@@ -47,7 +47,7 @@ class Items(StudyView):
     @operation("list_items", Role.VIEWER)
     def get(self, query: PageQuery) -> Page[Item]:
         """List a study's items, without their text."""
-        return self.page(item_list(self.study), query, lambda items: map(Item.model_validate, items))
+        return self.page(ItemPages(self.study), query, lambda items: map(Item.model_validate, items))
 
     @operation("add_items", Role.EDITOR, status=201)
     def post(self, body: NewItems) -> ItemsAdded:

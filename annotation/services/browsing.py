@@ -1,8 +1,9 @@
 """Lists of a study's items, ratings and people. Each is a fixed number of queries, and none loads an item's body."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, IntegerField, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotation.formats.text import unstorable
@@ -12,11 +13,25 @@ from annotation.services.permissions import NotFound
 COUNTED = (Assignment.State.DONE, Assignment.State.SURPLUS)
 
 
+@dataclass(frozen=True)
+class ItemPages:
+    """`item_list` for a paginator. Positions have no gaps, so the last page of a million costs what the first does."""
+
+    study: Study
+
+    def __len__(self) -> int:
+        return self.study.item_count
+
+    def __getitem__(self, page: slice) -> QuerySet[Item]:
+        return item_list(self.study).filter(position__gt=page.start, position__lte=page.stop)
+
+
 def item_list(study: Study) -> QuerySet[Item]:
     """Each has `rated`: by how many people whose ratings count."""
     seats = Assignment.objects.filter(state__in=COUNTED, rater__kind=Rater.Kind.HUMAN, rater__excluded_at=None)
+    answered = Exists(Rating.objects.filter(assignment=OuterRef("pk")))  # not yet so while an import is written
     items = study.items.only("study", "position", "key", "cluster", "steps").order_by("position")
-    return items.annotate(rated=_count(seats, "item"))
+    return items.annotate(rated=_count(seats.filter(answered), "item"))
 
 
 def item_at(study: Study, position: int) -> Item:

@@ -1,21 +1,19 @@
 """What may change after launch: a study's state and team, more items, and more raters for each."""
 
-from dataclasses import dataclass, replace
-
 from django.db import connection, transaction
 from django.db.models import Value
 from django.db.models.functions import Concat
 
 from annotation.errors import UserError
-from annotation.formats.items import BY_ITEM, BY_PROMPT, ItemRow, Items, read_items
+from annotation.formats.items import BY_ITEM, Items, read_items
 from annotation.formats.materials import columns_found_in
 from annotation.formats.study_file import checked_settings
 from annotation.formats.text import counted, listed
 from annotation.formats.uploads import Upload
-from annotation.kinds.pair import Pair
 from annotation.models import Assignment, Item, Judge, Study, Team
 from annotation.models.judge import PANEL
 from annotation.models.study import GROUP_POOL_PREFIX, PEOPLE
+from annotation.services.additions import fit_addition
 from annotation.services.assigning import seat_surplus
 from annotation.services.bulk import bulk_transaction, insert_at_once
 from annotation.services.events import Actor, log
@@ -27,16 +25,6 @@ from annotation.services.seating import COLUMNS, seat_rows
 MAX_NEW_SEATS_ON_SQLITE = 200_000
 MORE_FOR_MEMBERS = "Items were added. It rates them once its judges have."
 VERBS = {Study.State.OPEN: "resumed", Study.State.PAUSED: "paused", Study.State.CLOSED: "closed"}
-
-
-@dataclass(frozen=True)
-class _Stored:
-    """An item that the study has, with hashes in place of its texts."""
-
-    key: str
-    cluster: str
-    content: int
-    prompt: int
 
 
 def lock_study(study: Study) -> None:
@@ -91,9 +79,7 @@ def add_items(study: Study, upload: Upload, *, by: Actor) -> Items:
         columns = columns_found_in(path, study.settings, hidden=study.metadata_fields)
         items = read_items(path, study.task, columns, after=before)
     _check_size(len(items.rows) * study.settings.raters_per_item)
-    stored = _stored_items(study)
-    _refuse_repeats(stored, items.rows, upload.name)
-    rows, shared = _clustered(stored, items.rows) if isinstance(study.task, Pair) else (items.rows, None)
+    rows, shared = fit_addition(study, items.rows, upload.name)
     with bulk_transaction(Item, Assignment):
         lock_study(study)
         if study.item_count != before:
@@ -101,7 +87,7 @@ def add_items(study: Study, upload: Upload, *, by: Actor) -> Items:
         if shared:
             study.items.filter(cluster=Concat(Value(BY_ITEM), "key")).update(cluster=shared)
         insert_at_once(Item, ITEM_COLUMNS, item_rows(study, rows, after=before))
-        study.additions, study.item_count = [*study.additions, before], before + len(rows)
+        study.additions, study.item_count = [*study.additions, before], before + len(items.rows)
         study.metadata_fields = list(dict.fromkeys([*study.metadata_fields, *items.metadata_fields]))
         study.save(update_fields=["additions", "item_count", "metadata_fields"])
         for pool, each in study.pools.items():
@@ -110,49 +96,8 @@ def add_items(study: Study, upload: Upload, *, by: Actor) -> Items:
         finished = Judge.objects.filter(rater__study=study, state=Judge.State.FINISHED, tuning_only=False)
         finished.filter(model=PANEL).update(state=Judge.State.PAUSED, note=MORE_FOR_MEMBERS)
         finished.update(state=Judge.State.PAUSED, note=MORE_ITEMS)
-        log(study, by, "added items", f"{counted(len(rows), 'item')} from {upload.name}")
+        log(study, by, "added items", f"{counted(len(items.rows), 'item')} from {upload.name}")
     return items
-
-
-def _stored_items(study: Study) -> list[_Stored]:
-    rows = study.items.order_by("position").values_list("key", "cluster", "content").iterator(chunk_size=500)
-    return [_Stored(key, cluster, _identity(content), hash(content.get("prompt"))) for key, cluster, content in rows]
-
-
-def _refuse_repeats(stored: list[_Stored], rows: list[ItemRow], name: str) -> None:
-    """People would be paid to rate them again. A repeat with an id of its own is taken to be meant."""
-    keys, contents = {one.key for one in stored}, {one.content for one in stored}
-    repeats = [(n, row) for n, row in enumerate(rows, len(stored) + 1) if _identity(row.content) in contents]
-    if len(repeats) == len(rows):
-        raise UserError(f"{name}: the study has every one of these items already. Nothing was added.")
-    if used := [row.key for row in rows if row.key in keys]:
-        raise UserError(f"{name}: the study has items with the ids {listed(used)}. Give the new ones other ids.")
-    if unmeant := sum(row.key == str(position) for position, row in repeats):
-        advice = "Leave those out or, to have them rated again, give them ids such as 'again-1'."
-        raise UserError(f"{name}: the study has {unmeant:,} of these items already. {advice}")
-
-
-def _clustered(stored: list[_Stored], rows: list[ItemRow]) -> tuple[list[ItemRow], str | None]:
-    """New pairs in the clusters that one launch of them all would give.
-
-    Also the cluster that the stored ones now share, if until now the study had a single prompt.
-    """
-    prompts = {one.prompt for one in stored}
-    if len(prompts | {hash(row.content["prompt"]) for row in rows}) == 1:
-        return rows, None
-    clusters = {one.prompt: one.cluster for one in stored if one.cluster.startswith(BY_PROMPT)}
-    alone = next((one for one in stored if one.cluster == BY_ITEM + one.key and len(prompts) == 1), None)
-    shared = clusters.setdefault(alone.prompt, BY_PROMPT + alone.key) if alone else None
-    return [
-        replace(row, cluster=clusters.setdefault(hash(row.content["prompt"]), BY_PROMPT + row.key))
-        if row.cluster.startswith((BY_PROMPT, BY_ITEM))
-        else row
-        for row in rows
-    ], shared
-
-
-def _identity(content: dict[str, object]) -> int:
-    return hash(repr(sorted(content.items())))
 
 
 def _check_size(seats: int) -> None:

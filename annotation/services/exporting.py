@@ -15,6 +15,7 @@ from annotation.models.rater import group_of
 from annotation.models.study import GROUP_POOL_PREFIX
 from annotation.services.splitting import part_finder
 
+FETCH_ROWS = 1000
 # RatingRow's fields, and where each is stored. Neither content nor a platform id is among them.
 SOURCES = {
     "item": "assignment__item__key",
@@ -77,7 +78,7 @@ def tuning_rows(study: Study) -> Iterator[RatingRow]:
 def item_records(study: Study) -> Iterator[dict[str, Any]]:
     """With names masked, as raters saw them."""
     rows = study.items.order_by("position").values_list("key", "cluster", "content", "metadata")
-    for key, cluster, content, metadata in rows.iterator(chunk_size=200):
+    for key, cluster, content, metadata in rows.iterator(chunk_size=FETCH_ROWS // 5):
         yield {"id": key, "cluster": cluster, **content, **metadata}
 
 
@@ -117,7 +118,7 @@ def _rows(study: Study, ratings: QuerySet[Rating], sources: dict[str, str]) -> I
     """One query, and so one consistent view of a study that is still being rated."""
     part_of = part_finder(study)
     ordered = ratings.order_by("assignment__item__position", "assignment__rater_id", "assignment__order", "step")
-    for values in ordered.values_list(*sources.values()).iterator():
+    for values in ordered.values_list(*sources.values()).iterator(chunk_size=FETCH_ROWS):
         fields = dict(zip(sources, values, strict=True))
         fields["order"], fields["reason"] = fields["order"] or None, fields.get("reason") or None
         fields["rater_group"], fields["excluded"] = group_of(fields["rater_group"]), fields["excluded"] is not None

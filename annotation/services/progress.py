@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from annotation.models import Assignment, ItemPart, Judge, Rater, Rating, Study
@@ -15,6 +15,7 @@ from annotation.services.judges import RETRIED
 from annotation.services.leases import WORKERS_PATIENCE
 
 State = Assignment.State
+TAKEN = [state for state in State if state != State.FREE]
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,15 @@ class Progress(Overview):
 
 def overviews(studies: Sequence[Study]) -> list[Overview]:
     """In five queries at most, however many studies and judges there are."""
-    live = Q(state=State.DONE) | Q(state=State.LEASED, expires_at__gt=timezone.now())
-    rows = Assignment.objects.filter(live, study__in=studies).values_list("study", "pool", "state")
-    seats = Counter({(study, pool, state): n for study, pool, state, n in rows.annotate(n=Count("pk"))})
+    judges = list(Judge.objects.filter(rater__study__in=studies).select_related("rater").order_by("pk"))
+    # With the pools and states named, the index leads past the free seats, which may be millions.
+    pools = {pool for study in studies for pool in study.pools} | {judge.rater.pool for judge in judges}
+    taken = Assignment.objects.filter(study__in=studies, pool__in=pools).values_list("study", "pool", "state")
+    done = taken.filter(state=State.DONE).annotate(n=Count("pk"))
+    held = taken.filter(state=State.LEASED, expires_at__gt=timezone.now()).annotate(n=Count("pk"))
+    seats = Counter({(study, pool, state): n for study, pool, state, n in done.union(held, all=True)})
     raters = Rater.objects.filter(study__in=studies, kind=Rater.Kind.HUMAN).exclude(pool=IMPORTED)
     people = Counter({(study, pool): n for study, pool, n in raters.values_list("study", "pool").annotate(Count("pk"))})
-    judges = list(Judge.objects.filter(rater__study__in=studies).select_related("rater").order_by("pk"))
     statuses, tuning = _statuses(judges), _tuning_items(judges)
 
     def of_judge(study: Study, judge: Judge) -> JudgeProgress:
@@ -112,12 +116,16 @@ def overviews(studies: Sequence[Study]) -> list[Overview]:
 def study_progress(study: Study) -> Progress:
     done = study.assignments.filter(pool__in=study.pools, state=State.DONE)
     counted = Rating.objects.filter(status=Rating.Status.ANSWERED, assignment__rater__excluded_at=None)
+    given = Rating.objects.filter(assignment__rater=OuterRef("pk"))
     return Progress(
         **vars(overviews([study])[0]),
         items_done=done.values("item").annotate(n=Count("pk")).filter(n=study.settings.raters_per_item).count(),
-        answers=counted.filter(assignment__study=study, assignment__pool__in=study.pools).count(),
+        answers=counted.filter(
+            assignment__study=study, assignment__pool__in=study.pools, assignment__state__in=TAKEN
+        ).count(),
         excluded_people=study.raters.exclude(excluded_at=None).count(),
-        imported_people=study.assignments.filter(pool=IMPORTED).values("rater").distinct().count(),
+        # Until an import ends, its seats have no ratings.
+        imported_people=study.raters.filter(Exists(given), pool=IMPORTED).count(),
         imported_ratings=imported_ratings(study),
     )
 

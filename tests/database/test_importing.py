@@ -51,21 +51,21 @@ def test_people_are_imported_under_pseudonyms_and_models_are_counted(launch, rea
     ]
     assert "WORKER" not in str(exported(study))
     assert imported_pool.pseudonyms(study) == {"WORKER9": "rater-1", "WORKER3": "rater-2"}
-    assert "as a model's: 1 ('gpt')" in imported.earlier.notes[0]
+    assert "as a model's: 1 ('gpt')" in imported.notes[0]
 
 
 def test_an_exports_excluded_rows_are_left_out_and_counted(launch, read):
     header = "item,rater,label,seat,answered_at,excluded"
     frame = read("1,ann,a,done,,false", "1,bob,b,excluded,,true", "2,bob,b,excluded,,true", header=header)
     imported = add(launch(pairs(2)), frame)
-    assert imported.new["rater"].to_list() == ["ann"]
-    assert imported.earlier.notes == ("Rows left out as an excluded person's: 2.",)
+    assert imported.raters == ["ann"]
+    assert imported.notes == ["Rows left out as an excluded person's: 2."]
 
 
 def test_pandalms_imported_ratings_give_its_alpha(launch):
     study = launch(shared(PANDALM))
     imported = add(study, read_ratings([shared("data/pandalm/ratings.csv")]).frame)
-    assert (len(imported.new), "as a model's: 1,973" in imported.earlier.notes[0]) == (2997, True)
+    assert (imported.count, "as a model's: 1,973" in imported.notes[0]) == (2997, True)
     assert study_report(study)["humans"]["alpha"]["value"] == pytest.approx(0.8642206852, abs=1e-6)
 
 
@@ -73,8 +73,8 @@ def test_repeating_changes_nothing_and_a_longer_file_adds_the_rest(launch, read,
     study = launch(pairs(2))
     add(study, read("1,ann,a"))
     before = counts(), exported(study)
-    assert add(study, read("1,ann,a")).new.is_empty()
-    assert len(add(study, read("1,ann,a", "2,ann,b"), dry_run=True).new) == 1
+    assert add(study, read("1,ann,a")).count == 0
+    assert add(study, read("1,ann,a", "2,ann,b"), dry_run=True).count == 1
     assert (counts(), exported(study)) == before
     add(study, read("1,bo,b", "1,ann,a", "2,ann,b"))
     expected = [("1", "rater-1", "a"), ("1", "rater-2", "b"), ("2", "rater-1", "b")]
@@ -104,18 +104,17 @@ def test_one_bad_row_is_named_and_nothing_is_imported(launch, read, line, messag
 
 
 def test_an_interrupted_import_leaves_no_rating_and_can_be_repeated(launch, read, exported, monkeypatch):
-    study, insert = launch(pairs(1)), imported_pool.insert_at_once
+    study = launch(pairs(1))
     before = study_progress(study)
 
-    def interrupted(model, *rest):
-        insert(model, *rest)
-        if model is Rating:
-            raise KeyboardInterrupt
+    def interrupted(*_):
+        assert Rating.objects.count() == 1
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(imported_pool, "insert_at_once", interrupted)
+    monkeypatch.setattr(imported_pool, "log", interrupted)
     with pytest.raises(KeyboardInterrupt):
         add(study, read("1,ann,a"))
-    assert (study_progress(study), exported(study)) == (before, [])
+    assert (study_progress(study), exported(study), counts()[1]) == (before, [], 3)
     monkeypatch.undo()
     add(study, read("1,ann,a"))
     assert shown(exported(study), "rater", "label") == [("rater-1", "a")]
@@ -135,7 +134,7 @@ def test_labels_are_mapped_all_at_once(launch, read, exported):
     study = launch([{"text": "x"}], kind="choice", options=["a", "b", ">=3"])
     imported = add(study, read("1,ann,a", "1,bo,b", "1,cy,n=3"), "a=b", "b = a", "n=3=>=3", "typo=a")
     assert shown(exported(study), "label", "choice") == [("b", "b"), ("a", "a"), (">=3", ">=3")]
-    assert "no row has: 'typo'" in imported.earlier.notes[0]
+    assert "no row has: 'typo'" in imported.notes[0]
 
 
 @pytest.mark.parametrize("maps", [["x"], ["x=c"], ["=a"], ["x=a", "x=b"]])
@@ -147,7 +146,7 @@ def test_a_map_that_is_unclear_is_refused(maps):
 def test_progressions_take_their_steps_over_several_files(launch, read, exported):
     study = launch([*progressions(1, steps=2), {"prompts": ["One.", "Two."]}], kind="progression")
     header = "item,rater,label,step"
-    assert "first step" in add(study, read("1,ann,yes")).earlier.notes[0]
+    assert "first step" in add(study, read("1,ann,yes")).notes[0]
     add(study, read("1,ann,yes,3", "1,ann,no,2", "2,ann,no,2", "2,ann,no,1", header=header))
     assert shown(exported(study), "item", "step", "label", "counterfactual") == [
         *(("1", "1", "yes", "false"), ("1", "2", "no", "false"), ("1", "3", "yes", "true")),
@@ -157,7 +156,8 @@ def test_progressions_take_their_steps_over_several_files(launch, read, exported
         add(study, read("2,ann,no,2", "2,ann,no,3", header=header))
     with pytest.raises(UserError, match="would land on step 1"):
         add(study, read("1,bo,no,2", "2,bo,no,2", header=header))
-    assert add(study, read("1,cy,no,2,,", header=f"{header},steps,counterfactual")).new["step"].to_list() == [2]
+    add(study, read("1,cy,no,2,,", header=f"{header},steps,counterfactual"))
+    assert shown(exported(study, rater="rater-2"), "step") == [("2",)]
     with pytest.raises(UserError, match="marked as counterfactuals"):
         add(study, read("1,bo,no,2,1,true", header=f"{header},steps,counterfactual"))
 
@@ -184,15 +184,15 @@ def test_ratings_made_through_the_link_cannot_be_counted_twice(launch, read, arr
     own = read_ratings([tmp_path / "own.csv"]).frame
     with pytest.raises(UserError, match="'rater-1' are the study's own"):
         add(study, own)
-    assert len(add(launch(pairs(2), slug="other"), own).new) == 2
-    assert len(add(study, read("1,rater-1,a", "2,rater-1,b")).new) == 2
+    assert add(launch(pairs(2), slug="other"), own).count == 2
+    assert add(study, read("1,rater-1,a", "2,rater-1,b")).count == 2
 
 
 def test_imports_and_raters_at_once_store_each_rating_once(launch, read, arrive, at_once, exported):
     study = launch(pairs(3), raters_per_item=3)
     frame = read(*(f"{item},w{rater},b" for item in (1, 2, 3) for rater in range(300)))
     results = at_once(*[lambda: add(study, frame)] * 3, *[lambda: arrive().finish()] * 3)
-    assert sorted(len(result.new) for result in results[:3]) == [0, 0, 900]
+    assert sorted(result.count for result in results[:3]) == [0, 0, 900]
     rows = exported(study)
     assert sorted(row["label"] for row in rows) == ["a"] * 9 + ["b"] * 900
     assert {row["rater"] for row in rows} == {f"rater-{n}" for n in range(1, 304)}

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from annotation.formats.ratings_table import as_text
 from annotation.kinds.screen import Passage
 from annotation.models import Role, Study
-from annotation.services.browsing import item_at, item_list, rating_list
+from annotation.services.browsing import ItemPages, item_at, rating_list
 from annotation.web.console.guards import for_study
 from annotation.web.console.pages import SignedIn, paged, study_page
 from annotation.web.console.wording import FIELD_NAMES
@@ -13,7 +13,7 @@ from annotation.web.console.wording import FIELD_NAMES
 
 @for_study(Role.VIEWER)
 def items(request: SignedIn, study: Study) -> HttpResponse:
-    return study_page(request, study, "items", "items", {"rows": paged(request, item_list(study))})
+    return study_page(request, study, "items", "items", {"rows": paged(request, ItemPages(study))})
 
 
 @for_study(Role.VIEWER)
