@@ -4,7 +4,7 @@ import atexit
 import os
 
 
-def start_django() -> None:
+def start_django(*, migrate: bool = True) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.settings"
     import django
 
@@ -12,4 +12,5 @@ def start_django() -> None:
     from annotation.services.database import close_connections, prepare_database
 
     atexit.register(close_connections)
-    prepare_database()
+    if migrate:
+        prepare_database()
