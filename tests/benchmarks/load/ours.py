@@ -1,0 +1,49 @@
+"""A real `blindpanel serve` with a study, and the check of what it stored."""
+
+import json
+from collections import Counter
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tests.benchmarks.load.browsing import FormRater
+from tests.support.product import Product
+
+RATERS_PER_ITEM = 3
+SENTENCE = "It goes on for a while, as a model's reply does, with **some** markup and a figure such as {}. "
+
+
+def write_items(folder, count):
+    """About 850 characters each, all different. response_a is the GOOD one."""
+    path = folder / f"items-{count}.jsonl"
+    with path.open("w") as file:
+        for n in range(count):
+            more = SENTENCE.format(n) * 4
+            item = {"prompt": f"Request {n}.", "response_a": f"GOOD {n}. {more}", "response_b": f"POOR {n}. {more}"}
+            print(json.dumps(item), file=file)
+    return path
+
+
+@dataclass
+class Served:
+    product: Product
+    address: str
+
+    def rater(self, number):
+        return FormRater(self.address, f"/s/study/?PROLIFIC_PID={number:024x}")
+
+    def check(self, tally):
+        """Every rater chose the GOOD side, so any other label is a fault too."""
+        rows = [row for row in self.product.export() if row["kind"] == "human"]
+        over = sum(count > RATERS_PER_ITEM for count in Counter(row["item"] for row in rows).values())
+        doubled = len(rows) - len({(row["item"], row["rater"]) for row in rows})
+        wrong = sum(row["label"] != "a" for row in rows)
+        print(f"  {len(rows):,} answers stored: {over} items over k, {doubled} doubled, {wrong} with a wrong label")
+        return len(rows) == len(tally.cycles) and not (over or doubled or wrong or tally.faults)
+
+
+@contextmanager
+def blindpanel(folder, items, **settings):
+    product = Product(folder, **settings)
+    product.launch(items, raters_per_item=RATERS_PER_ITEM)
+    with product.serving() as server:
+        yield Served(product, server.address)
