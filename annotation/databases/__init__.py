@@ -1,6 +1,7 @@
 """How Django connects to SQLite or PostgreSQL."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def connection_settings(home: Path) -> dict[str, Any]:
         pool = {"min_size": 1, "max_size": 12, "timeout": 15}
         return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**database.get("OPTIONS", {}), "pool": pool}}
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "django.db.backends.sqlite3" if sys.platform == "win32" else "annotation.databases.sqlite",
         "NAME": database.get("NAME") or home / "blindpanel.sqlite3",
         "CONN_MAX_AGE": None,
         # SQLite ignores row locks, so each transaction takes the write lock at its start and waits

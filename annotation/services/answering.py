@@ -9,9 +9,11 @@ from django.utils import timezone
 from annotation.errors import UserError
 from annotation.kinds.base import Content
 from annotation.models import Assignment, Rater, Rating, Trial
-from annotation.services.assigning import lock_rater, only_one, replace_seat
+from annotation.services import plain_sql
+from annotation.services.assigning import lock_rater, replace_seat
 from annotation.services.checking import labels_so_far, store_check_answer
-from annotation.services.ratings import answers_so_far, store_rating
+from annotation.services.ratings import answers_so_far, content_of, store_rating
+from annotation.services.turns import deal_next
 
 State = Assignment.State
 
@@ -42,7 +44,9 @@ def record_answer(rater: Rater, answer: Answer) -> Receipt:
     """An answer to a seat that has since been closed is stored as `late`, without a label."""
     lock_rater(rater)
     if rater.ending != Rater.Ending.ERASED:
-        if seat := only_one(Assignment.objects.select_for_update().filter(rater=rater, token=answer.token)):
+        if seat := plain_sql.find(
+            Assignment, "rater_id = %s AND token = %s", rater.pk, answer.token, lock="FOR UPDATE"
+        ):
             rating = _at_seat(rater, seat, answer)
             return Receipt(rating.choice, late=rating.status == Rating.Status.LATE)
         if trial := rater.trials.filter(token=answer.token).first():
@@ -54,7 +58,7 @@ def _at_seat(rater: Rater, seat: Assignment, answer: Answer) -> Rating:
     answers, step, choice = answers_so_far(seat), answer.step, answer.choice
     if step in answers:
         return seat.ratings.get(step=step)
-    task, content = rater.study.task, seat.item.content
+    task, content = rater.study.task, content_of(seat)
     _check_step(rater, content, answers, step)
 
     now, held = timezone.now(), seat.state == State.LEASED
@@ -76,12 +80,14 @@ def _at_seat(rater: Rater, seat: Assignment, answer: Answer) -> Rating:
     elif held:
         seat.state = State.DONE if finished else State.LEASED
         seat.shown_at, seat.expires_at = now, now + rater.study.lease
-        seat.save(update_fields=["state", "shown_at", "expires_at"])
+        plain_sql.update(seat, "state", "shown_at", "expires_at")
     if seat.state != State.LEASED and rater.token_in_hand == answer.token:
         rater.token_in_hand = ""
         rater.items_done += seat.state == State.DONE
     rater.judgments += choice is not None
-    rater.save(update_fields=["token_in_hand", "items_done", "judgments"])
+    plain_sql.update(rater, "token_in_hand", "items_done", "judgments")
+    if held and seat.state != State.LEASED:
+        deal_next(rater)
     return rating
 
 

@@ -8,34 +8,53 @@ which has no row locks, the transaction's write lock does both jobs.
 import hashlib
 import secrets
 from collections import Counter
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Rater, Study
 from annotation.models.rater import IMPORTED
+from annotation.services import plain_sql
 
 State = Assignment.State
 LEAN = {"ab": 1, "ba": -1, "": 0}
 MAX_LEAN = 1
-Row = TypeVar("Row", bound=Model)
+# Of a rater's study and pool, the seats at items that they have not met. States are written out in these
+# statements, as SQLite would plan one anew for each value that might suit a partial index.
+UNSEEN = """annotation_assignment seat WHERE study_id = %s AND pool = %s AND NOT EXISTS
+    (SELECT 1 FROM annotation_assignment seen WHERE seen.rater_id = %s AND seen.item_id = seat.item_id)"""
+FIRST_OVERDUE_BLOCK = f"SELECT block FROM {UNSEEN} AND state = 'leased' AND expires_at <= %s ORDER BY block LIMIT 1"
+FREE_IN_NEXT_BLOCK = f"""
+    SELECT id, "order", (SELECT position FROM annotation_item item WHERE item.id = seat.item_id), seat.seat, block
+    FROM {UNSEEN} AND state = 'free'
+    AND block = (SELECT block FROM {UNSEEN} AND state = 'free' AND block >= %s ORDER BY block LIMIT 1)"""
 
 
-def only_one(rows: QuerySet[Row]) -> Row | None:
-    """Of at most one. `first()` would copy and sort the query, on every page of every rater."""
-    return next(iter(rows), None)
+class Candidate(NamedTuple):
+    pk: int
+    order: str
+    position: int
+    seat: int
+    block: int
 
 
 def lock_rater(rater: Rater) -> None:
-    study = rater.study
-    rater.refresh_from_db(from_queryset=Rater.objects.select_for_update(no_key=True))
-    rater.study = study
+    """And bring it up to date."""
+    if (current := plain_sql.find(Rater, "id = %s", rater.pk, lock="FOR NO KEY UPDATE")) is None:
+        raise Rater.DoesNotExist
+    vars(rater).update({field.attname: vars(current)[field.attname] for field in Rater._meta.concrete_fields})
 
 
-def held_seat(rater: Rater) -> Assignment | None:
-    return only_one(Assignment.objects.select_for_update().filter(rater=rater, state=State.LEASED))
+def held_seat(rater: Rater, *, lock: plain_sql.Lock = "FOR UPDATE") -> Assignment | None:
+    return plain_sql.find(Assignment, "rater_id = %s AND state = 'leased'", rater.pk, lock=lock)
+
+
+def renew_lease(rater: Rater, seat: Assignment) -> None:
+    seat.expires_at = timezone.now() + rater.study.lease
+    plain_sql.update(seat, "expires_at")
 
 
 def has_worked(rater: Rater) -> bool:
@@ -98,60 +117,63 @@ def seat_surplus(among: QuerySet[Assignment]) -> None:
 
 def claim_seat(rater: Rater) -> Assignment | None:
     # Seats reopened behind the cursor go to newcomers first, and to this rater once the rest are gone.
-    unseen = _unseen(rater)
-    seat = _take_overdue(unseen) or _take_free(rater, unseen, block=rater.cursor)
+    seat = _take_overdue(rater) or _take_free(rater, block=rater.cursor)
     if seat is None and rater.cursor:
-        seat = _take_free(rater, unseen, block=0)
+        seat = _take_free(rater, block=0)
     if seat is None:
         return None
-    seat.rater, seat.state = rater, State.LEASED
-    seat.token, seat.shown_at = secrets.token_hex(16), timezone.now()
+    seat.rater, seat.state, seat.token = rater, State.LEASED, secrets.token_hex(16)
+    seat.shown_at = timezone.now()
+    seat.expires_at = seat.shown_at + rater.study.lease
+    plain_sql.update(seat, "rater", "state", "token", "shown_at", "expires_at")
     rater.side_lean += LEAN[seat.order]
     rater.token_in_hand = seat.token
-    rater.save(update_fields=["side_lean", "cursor", "token_in_hand"])
+    plain_sql.update(rater, "side_lean", "cursor", "token_in_hand")
     return seat
 
 
-def _take_overdue(unseen: QuerySet[Assignment]) -> Assignment | None:
+def _take_overdue(rater: Rater) -> Assignment | None:
     """A lease ends only when its seat is the next that needs filling; until then its holder may answer."""
-    overdue = _overdue(unseen).order_by("block")
-    while (block := overdue.values_list("block", flat=True).first()) is not None:
+    while first := plain_sql.fetch(FIRST_OVERDUE_BLOCK, rater.study_id, rater.pool, rater.pk, timezone.now()):
+        [(block,)], unseen = first, _unseen(rater)
         if unseen.filter(state=State.FREE, block__lte=block).exists():
             break
-        seat = overdue.filter(block=block).select_for_update(skip_locked=True).first()
+        seat = _overdue(unseen).filter(block=block).select_for_update(skip_locked=True).first()
         if seat is None or (seat := replace_seat(seat, closed_as=State.EXPIRED)):
             return seat
     return None
 
 
-def _take_free(rater: Rater, unseen: QuerySet[Assignment], *, block: int | None) -> Assignment | None:
+def _take_free(rater: Rater, *, block: int) -> Assignment | None:
     """From this block, or the first later one that has a seat."""
-    lockable = Assignment.objects.select_for_update(skip_locked=True)
-    while block is not None:
-        candidates = unseen.filter(state=State.FREE, block=block).values_list("pk", "order", "item__position", "seat")
-        for pk in _best_first(rater, list(candidates)):
-            if seat := only_one(lockable.filter(pk=pk, state=State.FREE)):
-                rater.cursor = block
+    unseen = (rater.study_id, rater.pool, rater.pk)
+    while rows := plain_sql.fetch(FREE_IN_NEXT_BLOCK, *unseen, *unseen, block):
+        candidates = list(map(Candidate._make, rows))
+        for best in _best_first(rater, candidates):
+            if seat := plain_sql.find(Assignment, "id = %s AND state = 'free'", best.pk, lock="FOR UPDATE SKIP LOCKED"):
+                rater.cursor = best.block
                 return seat
-        later = unseen.filter(state=State.FREE, block__gt=block).order_by("block")
-        block = later.values_list("block", flat=True).first()
+        block = candidates[0].block + 1
     return None
 
 
-def _best_first(rater: Rater, candidates: list[tuple[int, str, int, int]]) -> list[int]:
+def _best_first(rater: Rater, candidates: list[Candidate]) -> Iterator[Candidate]:
     """Keep the rater's sides even; take the emptiest item; otherwise follow their own seeded shuffle.
 
     Emptiest first, as an item left with several seats needs that many more people.
     """
-    room = Counter(position for _, _, position, _ in candidates)
+    room = Counter(candidate.position for candidate in candidates)
 
-    def rank(candidate: tuple[int, str, int, int]) -> tuple[bool, int, int, bytes]:
-        _, order, position, seat = candidate
-        lean = abs(rater.side_lean + LEAN[order])
-        draw = f"{rater.study.settings.seed}/{rater.name}/{position}/{seat}"
-        return lean > MAX_LEAN, -room[position], lean, hashlib.blake2b(draw.encode(), digest_size=8).digest()
+    def merit(candidate: Candidate) -> tuple[bool, int, int]:
+        lean = abs(rater.side_lean + LEAN[candidate.order])
+        return lean > MAX_LEAN, -room[candidate.position], lean
 
-    return [candidate[0] for candidate in sorted(candidates, key=rank)]
+    def draw(candidate: Candidate) -> bytes:
+        lot = f"{rater.study.settings.seed}/{rater.name}/{candidate.position}/{candidate.seat}"
+        return hashlib.blake2b(lot.encode(), digest_size=8).digest()
+
+    for _, equals in groupby(sorted(candidates, key=merit), key=merit):
+        yield from sorted(equals, key=draw)
 
 
 def _unseen(rater: Rater) -> QuerySet[Assignment]:

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Assignment, Rater, Rating, Study
-from annotation.services.assigning import has_worked, lock_rater, only_one, release_seats
+from annotation.services import plain_sql
+from annotation.services.assigning import has_worked, lock_rater, release_seats
 
 State = Assignment.State
 PSEUDONYM_PREFIX = "rater-"
@@ -32,8 +33,14 @@ class Visitor:
         return hashlib.sha256(f"{study.slug}/{source}".encode()).hexdigest()
 
 
+def find_study(slug: str) -> Study | None:
+    return plain_sql.find(Study, "slug = %s", slug)
+
+
 def find_person(study: Study, visitor: Visitor) -> Rater | None:
-    return only_one(study.raters.filter(identity=visitor.identity(study)))
+    if rater := plain_sql.find(Rater, "study_id = %s AND identity = %s", study.pk, visitor.identity(study)):
+        rater.study = study
+    return rater
 
 
 @transaction.atomic

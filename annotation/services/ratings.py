@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from annotation.kinds.base import Kind
+from annotation.kinds.base import Content, Kind
 from annotation.kinds.screen import Screen
-from annotation.models import Assignment, Rating
+from annotation.models import Assignment, Item, Rating
+from annotation.services import plain_sql
 
 
 @dataclass(frozen=True)
@@ -19,25 +20,29 @@ class Question:
     screen: Screen
 
 
-def next_question(task: Kind, seat: Assignment) -> Question:
-    return question_after(task, seat, answers_so_far(seat))
-
-
 def question_after(task: Kind, seat: Assignment, answers: dict[int, str | None]) -> Question:
-    content = seat.item.content
+    content = content_of(seat)
     step = task.next_step(content, answers)
     assert step is not None, "a seat is marked done with its last answer"
     return Question(seat, answers, step, task.screen(content, order=seat.order, answers=answers))
 
 
 def answers_so_far(seat: Assignment) -> dict[int, str | None]:
-    return {rating.step: rating.label for rating in seat.ratings.all()}
+    return dict(
+        plain_sql.fetch("SELECT step, label FROM annotation_rating WHERE assignment_id = %s ORDER BY step", seat.pk)
+    )
+
+
+def content_of(seat: Assignment) -> Content:
+    if not Assignment.item.is_cached(seat) and (item := plain_sql.find(Item, "id = %s", seat.item_id)):
+        seat.item = item
+    return cast(Content, seat.item.content)
 
 
 def store_rating(task: Kind, seat: Assignment, **answer: Any) -> Rating:
     """Takes what `new_rating` does. Call it inside a transaction."""
     rating = new_rating(task, seat, **answer)
-    rating.save(force_insert=True)
+    plain_sql.insert(rating)
     return rating
 
 

@@ -1,6 +1,7 @@
 """What a person is shown next: the step they are on, a check that is due, a new seat, or an ending."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -9,9 +10,10 @@ from annotation.kinds.screen import Screen
 from annotation.models import Assignment, Rater, Trial
 from annotation.services import assigning
 from annotation.services.checking import Checks, Feedback, feedback_on, labels_so_far
-from annotation.services.ratings import next_question
+from annotation.services.ratings import answers_so_far, content_of, question_after
 
 Ending = Rater.Ending
+NEW_LEASE = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,41 @@ def ending_of(rater: Rater) -> Ending | None:
     return Ending.EXCLUDED if rater.excluded_at else None
 
 
-@transaction.atomic
 def next_turn(rater: Rater) -> Turn | Feedback | Ending:
+    return _just_dealt(rater) or _take_turn(rater)
+
+
+def deal_next(rater: Rater) -> None:
+    """In the transaction that finishes an item, so that the next page has nothing to write and no lock to wait for."""
+    checks = Checks(rater)
+    if not ending_of(rater) and not checks.in_hand():
+        _something_new(rater, checks)  # an ending is left for the page to find
+
+
+def _just_dealt(rater: Rater) -> Turn | None:
+    """The seat in hand, if its lease is too new to need renewing."""
+    if ending_of(rater) or not rater.token_in_hand:
+        return None
+    seat, checks, lease = assigning.held_seat(rater, lock=""), Checks(rater), rater.study.lease
+    if seat is None or seat.token != rater.token_in_hand or seat.expires_at is None or checks.in_hand():
+        return None
+    if seat.expires_at < timezone.now() + lease - min(NEW_LEASE, lease / 10):
+        return None
+    answers = answers_so_far(seat)
+    # Nothing is locked, so another tab may have finished or skipped it since.
+    if None in answers.values() or rater.study.task.next_step(content_of(seat), answers) is None:
+        return None
+    return _seat_turn(rater, seat, answers, checks)
+
+
+@transaction.atomic
+def _take_turn(rater: Rater) -> Turn | Feedback | Ending:
     assigning.lock_rater(rater)
     if ending := ending_of(rater):
         return ending
     checks, in_hand = Checks(rater), rater.token_in_hand
     found = checks.in_hand() or assigning.held_seat(rater) or _something_new(rater, checks)
+    found = found or assigning.why_no_seat_for(rater)
     if isinstance(found, Ending):
         if assigning.has_worked(rater):
             # Kept, so that the link leads back to the completion code even if a seat opens later.
@@ -48,10 +78,8 @@ def next_turn(rater: Rater) -> Turn | Feedback | Ending:
         return found
     if isinstance(found, Trial):
         return feedback_on(rater, found) if found.feedback_due else _check_turn(rater, found, checks)
-    found.expires_at = timezone.now() + rater.study.lease
-    found.save()
-    question, lost = next_question(rater.study.task, found), in_hand not in ("", found.token)
-    return Turn(question.screen, found.token, question.step, *_count(rater, checks), lost_previous=lost)
+    assigning.renew_lease(rater, found)
+    return _seat_turn(rater, found, answers_so_far(found), checks, lost_previous=in_hand not in ("", found.token))
 
 
 def may_resume(rater: Rater) -> bool:
@@ -62,7 +90,7 @@ def may_resume(rater: Rater) -> bool:
     return rater.ending in (Ending.BUSY, Ending.STOPPED, Ending.PAUSED)
 
 
-def _something_new(rater: Rater, checks: Checks) -> Assignment | Trial | Ending:
+def _something_new(rater: Rater, checks: Checks) -> Assignment | Trial | Ending | None:
     cap = rater.study.settings.items_per_rater
     if cap is not None and rater.items_done >= cap:
         return Ending.CAP
@@ -71,7 +99,14 @@ def _something_new(rater: Rater, checks: Checks) -> Assignment | Trial | Ending:
     # Nobody is checked, or made to practise, for work that they cannot get.
     if (due := checks.due()) and not rater.token_in_hand and assigning.seat_is_open_to(rater):
         return checks.begin(due)
-    return assigning.claim_seat(rater) or assigning.why_no_seat_for(rater)
+    return assigning.claim_seat(rater)
+
+
+def _seat_turn(
+    rater: Rater, seat: Assignment, answers: dict[int, str | None], checks: Checks, *, lost_previous: bool = False
+) -> Turn:
+    question = question_after(rater.study.task, seat, answers)
+    return Turn(question.screen, seat.token, question.step, *_count(rater, checks), lost_previous=lost_previous)
 
 
 def _check_turn(rater: Rater, trial: Trial, checks: Checks) -> Turn:

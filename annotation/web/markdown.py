@@ -5,12 +5,12 @@ Raw HTML, links and images stay as typed: they could hide words, or call a third
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from html import unescape
+from functools import cache, lru_cache
+from html import escape, unescape
 from typing import Any
 from unicodedata import east_asian_width
 
-from django.utils.html import escape, format_html
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
@@ -21,6 +21,7 @@ NOT_A_QUOTATION = re.compile(r"^[ \t]*>\S", re.MULTILINE)  # such as ">= 5" and 
 BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may mean added and removed
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
+LONGEST_REMEMBERED = 20_000
 FIXED_TAGS = {
     "paragraph_open": "<p>",
     "paragraph_close": "</p>",
@@ -36,9 +37,17 @@ FIXED_TAGS = {
 
 def render_text(text: str) -> SafeString:
     """As Markdown or, if that would lose anything but markup, as it was typed."""
+    return _remembered(text) if len(text) <= LONGEST_REMEMBERED else _rendered(text)
+
+
+def _rendered(text: str) -> SafeString:
     html = _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
     typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
     return SafeString(html) if typed and typed == shown else format_html("<p>{}</p>", _with_breaks(text))
+
+
+# Instructions are on every page, and an item's raters meet it at about the same time.
+_remembered = lru_cache(maxsize=512)(_rendered)
 
 
 def _with_breaks(text: str) -> SafeString:

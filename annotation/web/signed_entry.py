@@ -28,10 +28,7 @@ class EntryPass:
         self._salt = sha256(f"{study.pk}/{visitor.identity(study)}/{self._group_key}".encode()).hexdigest()
         self._name = f"blindpanel_entry_{self._salt[:16]}"
         self._path = reverse("rate", args=[study.slug])
-        recruiting = study.settings.recruiting
-        # Prolific signs nothing for a rehearsal's copy.
-        signed = recruiting is not None and recruiting.signed and not study.simulated
-        self._needed = signed and not request.get_signed_cookie(self._name, None, self._salt, PASS_SECONDS)
+        self._needed = not request.get_signed_cookie(self._name, None, self._salt, PASS_SECONDS)
 
     def refusal(self) -> HttpResponse | None:
         if not self._needed:
@@ -63,6 +60,12 @@ class EntryPass:
                 "samesite": "Lax",
             }
             response.set_signed_cookie(self._name, "entered", self._salt, max_age=PASS_SECONDS, **options)
+
+
+def entry_pass(request: HttpRequest, study: Study, visitor: Visitor) -> EntryPass | None:
+    """None if the study's links are not signed. Prolific signs nothing for a rehearsal's copy."""
+    recruiting = study.settings.recruiting
+    return EntryPass(request, study, visitor) if recruiting and recruiting.signed and not study.simulated else None
 
 
 @cache

@@ -4,13 +4,14 @@ import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, lru_cache, wraps
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import get_script_prefix, reverse
 from django.views.decorators.http import require_http_methods
 
 from annotation.formats.recruiting_settings import GROUP_PARAMETER, PRESETS, SIGNATURE_PARAMETER
@@ -18,11 +19,11 @@ from annotation.formats.study_settings import StudySettings
 from annotation.models import Rater, Study
 from annotation.prolific.submissions import in_usual_case
 from annotation.services.admitting import pool_for
-from annotation.services.people import Visitor, find_person
+from annotation.services.people import Visitor, find_person, find_study
 from annotation.services.prolific_access import on_prolific
 from annotation.services.reconciling import note_submission
 from annotation.web.problems import problem
-from annotation.web.signed_entry import EntryPass
+from annotation.web.signed_entry import entry_pass
 
 PLATFORM_ID = re.compile(r"[A-Za-z0-9_.@+=:-]{1,128}")
 # What a broken link builder leaves behind, without its case and punctuation.
@@ -44,13 +45,21 @@ class Visit:
 
     def url(self, name: str = "rate") -> str:
         """The query goes with every form, so two tabs under two ids stay two people."""
-        query = self.request.GET.copy()
-        query.pop(SIGNATURE_PARAMETER, None)
-        return reverse(name, args=[self.study.slug]) + (f"?{query.urlencode()}" if query else "")
+        return _path(name, self.study.slug, get_script_prefix()) + self._query
+
+    @cached_property
+    def _query(self) -> str:
+        kept = [(key, values) for key, values in self.request.GET.lists() if key != SIGNATURE_PARAMETER]
+        return f"?{urlencode(kept, doseq=True)}" if kept else ""
 
     def page(self, name: str, *, status: int = 200, **context: Any) -> HttpResponse:
         context |= {"study": shown_settings(self.study.settings), "link": self.url(), "leave_link": self.url("leave")}
         return render(self.request, f"rater/{name}.html", context, status=status)
+
+
+@lru_cache(maxsize=256)
+def _path(name: str, slug: str, _prefix: str) -> str:
+    return reverse(name, args=[slug])
 
 
 def shown_settings(study: StudySettings) -> dict[str, Any]:
@@ -61,13 +70,14 @@ def visit_view(view: Callable[[Visit], HttpResponse]) -> Callable[..., HttpRespo
     @require_http_methods(["GET", "HEAD", "POST"])
     @wraps(view)
     def wrapper(request: HttpRequest, slug: str) -> HttpResponse:
-        study = get_object_or_404(Study, slug=slug)
+        if (study := find_study(slug)) is None:
+            raise Http404
         visitor = _visitor(request, study)
         if visitor is None:
             # Taken at face value, an unfilled placeholder would make everyone the same person.
             return _incomplete(request, "Your participant id is missing from it.")
-        entry = EntryPass(request, study, visitor)
-        if refusal := entry.refusal():
+        entry = entry_pass(request, study, visitor)
+        if entry and (refusal := entry.refusal()):
             return refusal
         if rater := find_person(study, visitor):
             note_submission(rater, visitor.submission_id)
@@ -75,7 +85,8 @@ def visit_view(view: Callable[[Visit], HttpResponse]) -> Callable[..., HttpRespo
         if pool is None:
             return _incomplete(request, "Part of it is missing or mistyped.")
         response = view(Visit(request, study, visitor, rater, pool))
-        entry.hand_over(response)
+        if entry:
+            entry.hand_over(response)
         if visitor.secret and not request.COOKIES.get(COOKIE):
             path, secure, secret = settings.SESSION_COOKIE_PATH, settings.SESSION_COOKIE_SECURE, visitor.secret
             response.set_cookie(COOKIE, secret, COOKIE_SECONDS, path=path, secure=secure, httponly=True, samesite="Lax")
