@@ -19,6 +19,9 @@ DEFAULT_PORT = 8000
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = DEFAULT_PORT,
+    processes: Annotated[
+        int | None, typer.Option(min=1, max=64, help="For raters. By default one a core, from 2 to 4.")
+    ] = None,
 ) -> None:
     """Serve the raters' and researchers' pages. Without REDIS_URL, also run the embedded worker."""
     start_django()
@@ -29,7 +32,7 @@ def serve(
     listener = _listen(host, port)
     print(f"Serving at {conf.public_url()}/", flush=True)
     say("For the researcher's pages, get a link with `blindpanel signin`. Ctrl-C stops the server.")
-    run_web_server(listener, with_worker=not settings.REDIS_URL)
+    run_web_server(listener, with_worker=not settings.REDIS_URL, processes=processes)
 
 
 def worker() -> None:

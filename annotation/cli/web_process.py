@@ -1,5 +1,6 @@
 """The web server: gunicorn, and the embedded worker that it keeps alive."""
 
+import gc
 import logging
 import os
 import signal
@@ -12,29 +13,38 @@ from typing import Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
+from annotation.cli.web_lanes import Lanes, LaneWorker
 from annotation.cli.worker_process import PARENT_VARIABLE
 from annotation.services.database import close_connections
 
 RESTART_SECONDS = 10
+SILENT_SECONDS = 60
 logger = logging.getLogger(__name__)
 
 
 class _WebServer(BaseApplication):  # type: ignore[misc]
-    def __init__(self, listener: socket.socket) -> None:
+    def __init__(self, listener: socket.socket, processes: int | None) -> None:
+        if sys.platform == "linux":
+            # Browsers open connections that they may never use, and gunicorn would give each a thread to wait on it.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, SILENT_SECONDS)
         self.descriptor = listener.detach()
+        self.processes = processes
         super().__init__()
 
     def load_config(self) -> None:
+        workers = self.processes or min(max(os.cpu_count() or 1, 2), 4)
         options = {
             "bind": f"fd://{self.descriptor}",
             "worker_class": "gthread",
-            "workers": min(max(os.cpu_count() or 1, 2), 4),
+            "workers": workers,
             "threads": 8,
             "preload_app": True,
             "graceful_timeout": 10,
             "loglevel": "warning",
             "control_socket_disable": True,
         }
+        if sys.platform == "linux":  # macOS can lose a connection that is passed between processes
+            options |= {"worker_class": LaneWorker, "workers": workers + 1, "pre_fork": Lanes().assign}
         for name, value in options.items():
             self.cfg.set(name, value)
 
@@ -42,6 +52,7 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
         import annotation.web.urls  # noqa: F401  (before the fork, so the first rater does not wait for it)
         from annotation.web.wsgi import application
 
+        gc.freeze()  # or each process's collections would search, and so copy, all that it shares
         return application
 
 
@@ -77,6 +88,6 @@ class _Supervisor(Arbiter):  # type: ignore[misc]
         )
 
 
-def run_web_server(listener: socket.socket, *, with_worker: bool) -> None:
+def run_web_server(listener: socket.socket, *, with_worker: bool, processes: int | None = None) -> None:
     close_connections()
-    _Supervisor(_WebServer(listener), with_worker=with_worker).run()
+    _Supervisor(_WebServer(listener, processes), with_worker=with_worker).run()
