@@ -8,9 +8,11 @@ import os
 import signal
 import tempfile
 from contextlib import ExitStack
+from functools import cache
 
 import django
 import pytest
+import typer.testing
 from hypothesis import settings as hypothesis_settings
 
 from tests.support import servers
@@ -26,6 +28,7 @@ OUTSIDE_SETTINGS += ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="use PostgreSQL in place of SQLite")
+    parser.addoption("--pin", action="store_true", help="add what is new to tests/releases/interface")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -47,6 +50,7 @@ def pytest_load_initial_conftests(early_config):
     from django.conf import settings
 
     _stop_refilling_permissions()
+    typer.testing._get_command = cache(typer.testing._get_command)  # or each call builds every command again
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow by design
     if "DATABASE_URL" in os.environ:
         _empty_tables_by_deleting()
@@ -77,7 +81,7 @@ def _stop_refilling_permissions():
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "one_database: checks a page's wording or forms, so runs on SQLite alone")
+    config.addinivalue_line("markers", "one_database: checks nothing that depends on the database, so runs on SQLite")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 import requests
 from bs4 import BeautifulSoup
 from django.test import Client
+from selectolax.lexbor import LexborHTMLParser
 
 
 @dataclass
@@ -19,31 +20,48 @@ class Page:
     def soup(self):
         return BeautifulSoup(self.html, "html.parser")
 
+    @cached_property
+    def _tree(self):
+        """For what is asked of every page. The soup takes a fifth as long to make as the server takes for the page."""
+        return LexborHTMLParser(self.html)
+
     @property
     def text(self):
         return self.soup.get_text(" ", strip=True)
 
     @property
     def heading(self):
-        return self.soup.h1.get_text()
+        return self._tree.css_first("h1").text()
 
     @property
     def is_rating(self):
-        return self.soup.select_one("[name=choice]") is not None
+        return bool(self.choices)
+
+    @property
+    def choices(self):
+        return [one.attributes["value"] for one in self._tree.css("[name=choice]")]
 
     @property
     def panels(self):
-        return [panel.get_text(" ", strip=True) for panel in self.soup.select(".panels .text, .panels .empty")]
+        panels = self._tree.css(".panels .text, .panels .empty")
+        return [" ".join(filter(None, panel.text(separator="\0", strip=True).split("\0"))) for panel in panels]
+
+    @property
+    def button(self):
+        """What the first one says."""
+        found = self._tree.css_first("button")
+        return found and found.text()
 
     @property
     def code(self):
-        found = self.soup.select_one("#completion-code")
-        return found and found.get_text()
+        found = self._tree.css_first("#completion-code")
+        return found and found.text()
 
     def form(self, button):
         """The address and hidden fields of the form whose button says this."""
-        [form] = [form for form in self.soup.select("form") if button in form.button.get_text()]
-        return form["action"], {field["name"]: field["value"] for field in form.select("[type=hidden]")}
+        [form] = [form for form in self._tree.css("form") if button in form.css_first("button").text()]
+        hidden = (field.attributes for field in form.css("[type=hidden]"))
+        return form.attributes["action"], {field["name"]: field["value"] or "" for field in hidden}
 
 
 def good_side(page):
@@ -99,9 +117,9 @@ class SimulatedRater:
         """Press the first button until an item appears, or there is nowhere to go."""
         self.open()
         for _ in range(3 if survey else 2):
-            if not self.page.is_rating and self.page.soup.button:
+            if not self.page.is_rating and self.page.button:
                 answers = {f"q{number}": answer for number, answer in enumerate(survey, 1)}
-                self.press(self.page.soup.button.get_text(), **answers)
+                self.press(self.page.button, **answers)
         return self
 
     def answer(self, choice, *, on=None, **fields):

@@ -1,0 +1,1 @@
+"""The public interface as lines of text, for tests/database/test_interface.py."""
