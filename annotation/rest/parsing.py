@@ -12,8 +12,9 @@ from django.utils.datastructures import MultiValueDict
 from pydantic import BaseModel, ValidationError
 
 from annotation.errors import UserError
+from annotation.formats.bodies import declared_length
 from annotation.formats.json_objects import DECODER, storable
-from annotation.formats.limits import MAX_DEPTH
+from annotation.formats.limits import MAX_DEPTH, json_values, past_upload_limit
 from annotation.formats.text import MAX_SHOWN, quoted, suggestion
 from annotation.formats.uploads import MAX_UPLOAD_BYTES
 from annotation.rest.errors import InvalidRequest, TooLarge, WrongMediaType
@@ -34,8 +35,7 @@ def read_query(request: HttpRequest, shape: type[Query]) -> Query:
 def read_body(request: HttpRequest, shape: type[Body]) -> Body:
     files = file_fields(shape)
     types = [JSON, FORM] if files else [JSON]
-    declared = request.META.get("CONTENT_LENGTH") or "0"
-    size = int(declared) if declared.isdecimal() and len(declared) < 20 else 0
+    size = declared_length(request.META)
     if not size and "Transfer-Encoding" in request.headers:
         raise UserError("Send the body with a Content-Length, not in chunks.")
     if size and request.content_type not in types:
@@ -75,7 +75,9 @@ def _without_none(annotation: Any) -> Any:
 
 
 def _part(name: str, part: Any, wanted: Any) -> Any:
-    data = part.read(MAX_PLAIN_BYTES) if isinstance(part, UploadedFile) else part.encode(errors="replace")
+    data = part.read(MAX_PLAIN_BYTES + 1) if isinstance(part, UploadedFile) else part.encode(errors="replace")
+    if isinstance(part, UploadedFile) and len(data) > MAX_PLAIN_BYTES:
+        raise TooLarge(f"The part {quoted(name)} is over the limit of {MAX_PLAIN_BYTES >> 20} MB.")
     return data.decode(errors="replace") if wanted is str else _decoded(data, f"The part {quoted(name)}")
 
 
@@ -90,6 +92,8 @@ def _no_constant(name: str) -> NoReturn:
 
 
 def _decoded(data: bytes, what: str) -> Any:
+    if cause := past_upload_limit(values=json_values(data)):
+        raise TooLarge(f"{what} {cause}")
     try:
         text = data.decode("utf-8-sig")
         return json.loads(text, object_pairs_hook=DECODER.object_pairs_hook, parse_constant=_no_constant)

@@ -22,6 +22,7 @@ ERRORS = {
     404: "It does not exist, or is another team's.",
     413: "The body is too large.",
     415: "The body's Content-Type is wrong.",
+    429: "There have been too many requests. Retry-After gives the seconds to wait.",
     500: "A fault on the server.",
 }
 OF_BODIES = (413, 415)
