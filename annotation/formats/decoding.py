@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 from pathlib import Path
 
 from annotation.errors import UserError
@@ -10,6 +11,10 @@ from annotation.formats.latin_pages import latin_pages, may_be_western
 from annotation.formats.text import FileError, declared_encoding, decode, quoted, read_bytes
 
 SAMPLE_LINES = 2000
+SAMPLE_BYTES = 4 << 20
+MOST_LINES = 1_000_000  # from which the sample is taken
+NOT_ASCII = re.compile(rb"(?<![^\r\n])[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*")  # a whole line
+WORD = re.compile(rb'[^\s,;"]+')
 OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "gbk", "cp949", "cp950"]
 NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1\x15")  # XLSX or ZIP, XLS, gzip, Parquet
 ASSUMED_WESTERN = "Read as Windows-1252. If accented letters look wrong, name the encoding with --encoding."
@@ -47,8 +52,8 @@ def _encoding(path: Path, data: bytes, columns: Columns | None, *, assume_wester
         return "utf-8", ()
     if named:
         return named, ()
-    lines = list(dict.fromkeys(line for line in data.splitlines() if not line.isascii()))
-    sample = b"\n".join(lines[:: len(lines) // SAMPLE_LINES + 1])
+    lines = list(dict.fromkeys(found[0] for found in islice(NOT_ASCII.finditer(data), MOST_LINES)))
+    sample = b"\n".join(lines[:: len(lines) // SAMPLE_LINES + 1])[:SAMPLE_BYTES]
     pages = latin_pages(data, sample)
     # The wrong Latin page misspells a name or label the same way throughout, which changes no figure.
     if len(pages) != 1 and assume_western and may_be_western(sample):
@@ -89,7 +94,7 @@ def _is_mostly_utf8(data: bytes) -> bool:
 
 
 def _unclear(path: Path, data: bytes, lines: list[bytes], shown: list[str], *, flag: bool) -> FileError:
-    words = (word for line in lines for word in re.split(rb"[\s,;\"]+", line) if not word.isascii())
+    words = islice((found[0] for line in lines for found in WORD.finditer(line) if not found[0].isascii()), MOST_LINES)
     word = next((w for w in words if len({w.decode(page, "replace") for page in shown}) == len(shown)), lines[0])
     readings = " or ".join(f"{quoted(word.decode(page, 'replace'))} in {page}" for page in shown)
     fix = "Save it as UTF-8" + (", or name its encoding with --encoding." if flag else ".")
@@ -101,7 +106,7 @@ def _other_pages(sample: bytes) -> list[str]:
     """One page if its text is plainly in some language; else the likeliest few, or none."""
     from charset_normalizer import from_bytes
 
-    words = b" ".join(word for word in re.split(rb"[\s,;\"]+", sample) if not word.isascii())
+    words = b" ".join(word for word in WORD.findall(sample) if not word.isascii())
     found = sorted(from_bytes(words, cp_isolation=OTHER_SCRIPTS), key=lambda match: (-match.coherence, match.chaos))
     best, second, *_ = [*(match.coherence for match in found), 0.0, 0.0]
     # KOI8 reads as Russian in cp1251 too, but in capitals.

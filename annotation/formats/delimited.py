@@ -10,7 +10,8 @@ from itertools import dropwhile, islice
 from pathlib import Path
 
 from annotation.formats.grid import TOP_ROWS, Row, checked_rows, column_names, header_index, known_names
-from annotation.formats.limits import MAX_BYTES
+from annotation.formats.limits import MAX_BYTES, is_upload
+from annotation.formats.tallies import counted_lines, within_limits
 from annotation.formats.text import FileError
 
 TOP_CHARACTERS = 1_000_000
@@ -73,9 +74,10 @@ def find_layout(path: Path, text: str, known: Collection[str]) -> Layout | None:
 def rows_below(path: Path, lines: Iterable[str], layout: Layout) -> Iterator[Row]:
     """Each row that is not blank, with a cell for each of the header's names and nothing after."""
     from_header = islice(lines, layout.line - 1, None)
-    rows = _rows(path, from_header, layout.separator, spaced=layout.spaced, first=layout.line)
-    width = len(column_names(path, layout.line, layout.header))
-    return checked_rows(path, layout.line, width, dropwhile(lambda row: row[0] == layout.line, rows), layout.separator)
+    counted = counted_lines(path, from_header, layout.separator) if is_upload() else from_header
+    rows = _rows(path, counted, layout.separator, spaced=layout.spaced, first=layout.line)
+    names, below = column_names(path, layout.line, layout.header), dropwhile(lambda row: row[0] == layout.line, rows)
+    return within_limits(path, names, checked_rows(path, layout.line, len(names), below, layout.separator))
 
 
 def _fit(top: str, separator: str, known: Collection[str], *, skip: bool) -> Fit:

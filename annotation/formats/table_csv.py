@@ -46,7 +46,9 @@ def _regular_frame(path: Path, data: bytes, layout: Layout, width: int) -> pl.Da
     quotes = data.find(b'"', start) >= 0
     if quotes and not _is_well_quoted(data[start:], layout.separator):
         return None
-    if not quotes and (cause := past_limit(data.count(b"\n", start), width)):
+    if cause := past_limit(data.count(b"\n", start), width):
+        if quotes:  # its lines may be many more than its rows, but polars would pad each blank one to the full width
+            return None
         raise FileError(path, (None, cause))
     try:
         frame = pl.read_csv(

@@ -9,10 +9,15 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from annotation.errors import UserError
+from annotation.formats.limits import MAX_DEPTH
 from annotation.formats.text import FileError, read_text, suggestion
 
 Location = tuple[str | int, ...]
 Shape = TypeVar("Shape", bound=BaseModel)
+MAX_PROBLEMS = 200  # each is worded, and looked for in the file
+KEY_PART = r"""(?:[A-Za-z0-9_-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+# tomllib's time and memory grow with the square of a dotted key's parts.
+DEEP_KEY = re.compile(rf"(?:^|[{{,\[])[ \t]*+(?:{KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_DEPTH + 1}}}", re.MULTILINE)
 
 
 class InvalidSettings(UserError):
@@ -25,11 +30,14 @@ def checked(shape: type[Shape], given: Mapping[str, Any]) -> Shape:
     try:
         return shape.model_validate(given)
     except ValidationError as error:
-        raise InvalidSettings(*((found["loc"], _cause(shape, found)) for found in error.errors())) from error
+        problems = error.errors()[:MAX_PROBLEMS]
+        raise InvalidSettings(*((found["loc"], _cause(shape, found)) for found in problems)) from error
 
 
 def read_toml(shape: type[Shape], path: Path) -> Shape:
     text = read_text(path)
+    if deep := DEEP_KEY.search(text):
+        raise FileError(path, (text.count("\n", 0, deep.end()) + 1, f"a key is nested more than {MAX_DEPTH} deep"))
     try:
         return checked(shape, tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -52,7 +60,7 @@ def _cause(shape: type[BaseModel], problem: Mapping[str, Any]) -> str:
     inside = f" in {_subject(tuple(around))}" if around else ""
     if problem["type"] == "extra_forbidden":
         known = _keys_at(shape, tuple(around))
-        hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
+        hint = suggestion(key[:60], known) or f" The keys are {', '.join(known)}."
         if around and key in shape.model_fields:
             hint = " It is a top-level key, which in a file goes above the first [table]."
         return f"unknown key '{key}'{inside}.{hint}"

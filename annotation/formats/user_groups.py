@@ -64,6 +64,7 @@ def _listed_name(capitals: str, gender: str) -> User:
 def read_groups(path: Path) -> Groups:
     """In the order of the file."""
     groups: dict[str, dict[str, User]] = {}
+    homes: dict[str, dict[str, User]] = {}  # each user's group
     spellings: dict[str, str] = {}
     problems: list[tuple[Place, str]] = []
     for record in read_records(path, ["group"]):
@@ -74,7 +75,7 @@ def read_groups(path: Path) -> Groups:
             continue
         members = groups.setdefault(spellings.setdefault(group.casefold(), group), {})
         key = user["user"].casefold()
-        if any(key in others for others in groups.values() if others is not members):
+        if homes.setdefault(key, members) is not members:
             problems.append((record.place, f"{quoted(user['user'])} is in two groups. Keep it in one."))
         elif members.setdefault(key, user) != user:
             problems.append((record.place, f"{quoted(user['user'])} is listed twice, in different ways. Keep one."))

@@ -4,6 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -14,17 +15,20 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from annotation.formats.cells import cell_text
 from annotation.formats.grid import TOP_ROWS, Row, column_names, header_index, known_names
-from annotation.formats.limits import MAX_BYTES, MAX_SHEET_CELLS, past_limit
+from annotation.formats.tallies import within_limits
+from annotation.formats.limits import MAX_BYTES, MAX_SHEET_CELLS, past_span
 from annotation.formats.text import FileError, listed, quoted, read_bytes
 
 MAX_EXPANSION = 200  # real workbooks unpack to about 10 times their size
 SMALL = 50 << 20
-ADDRESS = re.compile(rb""" r=["']([A-Z]+)(\d+)["']""")
-USED_ROW = re.compile(rb""" r=["'][A-Z]+(\d+)[^>/]*>""")  # a cell with only a format closes itself
-USED_COLUMN = re.compile(rb""" r=["']([A-Z]+)\d[^>/]*>""")
+DAMAGED = "is not an .xlsx workbook, or is damaged or has a password"
+# No part of these looks past a tag, or far within one, so broken XML cannot make them quadratic.
+ADDRESS = re.compile(rb""" r=["']([A-Z]{1,9})(\d{1,12})["']""")
+USED_ROW = re.compile(rb""" r=["'][A-Z]++(\d{1,12}+)[^<>/]{0,300}+>""")  # a cell with only a format closes itself
+USED_COLUMN = re.compile(rb""" r=["']([A-Z]{1,9}+)[A-Z]*+\d[^<>/]{0,300}+>""")
 # The library reads both of these as empty cells, which would drop a rating unseen.
-ERROR = re.compile(rb'<(?:\w+:)?c ([^>]*?t="e"[^>]*)>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<(?:\w+:)?v>([^<]*)<')
-UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")([^>]*)><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+ERROR = re.compile(rb'<(?:\w+:)?c (?=[^<>]*t="e")([^<>]*+)>(?:<f[^<>]*/>|<f[^<>]*>[^<]*</f>)?<(?:\w+:)?v>([^<]*)<')
+UNCALCULATED = re.compile(rb'<c (?![^<>]*t="str")([^<>]*+)><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 @dataclass(frozen=True)
@@ -37,18 +41,8 @@ class Sheet:
 
 def read_sheet(path: Path, known: Collection[str], wanted: str | None = None, *, flag: bool = False) -> Sheet:
     """`flag` says whether the caller has a `--sheet` to offer."""
-    data = read_bytes(path)
-    try:
-        with ZipFile(io.BytesIO(data)) as archive:
-            _check_expansion(path, archive, len(data))
-            book, parts = CalamineWorkbook.from_filelike(io.BytesIO(data)), _parts(archive)
-            sheets = {
-                name: _rows(book, name, _error_cells(path, archive, name, parts[name]))
-                for name in _sheet_names(path, book, wanted)
-            }
-            tops = {name: top for name, rows in sheets.items() if (top := list(islice(rows, TOP_ROWS)))}
-    except (BadZipFile, CalamineError, ElementTree.ParseError, KeyError, zlib.error, EOFError, RuntimeError) as error:
-        raise FileError(path, (None, "is not an .xlsx workbook, or is damaged or has a password")) from error
+    with _opened(path, wanted) as sheets:
+        tops = {name: top for name, rows in sheets.items() if (top := list(islice(rows, TOP_ROWS)))}
     if not tops:
         return Sheet("", [], iter(()), [])
     headers = {name: header_index(top, known) for name, top in tops.items()}
@@ -59,8 +53,29 @@ def read_sheet(path: Path, known: Collection[str], wanted: str | None = None, *,
     [name] = tables
     (number, header), *below = tops[name][headers[name] :]
     names = column_names(path, f"row {number}", header)
-    rows = _trimmed(path, chain(below, sheets[name]), len(names))
+    rows = within_limits(path, names, _trimmed(path, chain(below, sheets[name]), len(names)))
     return Sheet(name, names, rows, [other for other in tops if other != name])
+
+
+def visible_rows(path: Path) -> Iterator[Row]:
+    """Of every sheet that `read_sheet` would look at."""
+    with _opened(path, None) as sheets:
+        yield from chain.from_iterable(sheets.values())
+
+
+@contextmanager
+def _opened(path: Path, wanted: str | None) -> Iterator[dict[str, Iterator[Row]]]:
+    data = read_bytes(path)
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            _check_expansion(path, archive, len(data))
+            book, parts = CalamineWorkbook.from_filelike(io.BytesIO(data)), _parts(archive)
+            yield {
+                name: _rows(book, name, _error_cells(path, archive, name, parts[name]))
+                for name in _sheet_names(path, book, wanted)
+            }
+    except (BadZipFile, CalamineError, ElementTree.ParseError, KeyError, zlib.error, EOFError, RuntimeError) as error:
+        raise FileError(path, (None, DAMAGED)) from error
 
 
 def _check_expansion(path: Path, archive: ZipFile, size: int) -> None:
@@ -96,7 +111,7 @@ def _error_cells(path: Path, archive: ZipFile, name: str, part: str) -> dict[int
             xml, rest = rest + chunk, chunk[-20_000:]  # a cell may straddle two chunks
             rows = max([rows, *map(int, set(USED_ROW.findall(xml)))])
             columns = max([columns, *map(_column_number, set(USED_COLUMN.findall(xml)))])
-            if cause := past_limit(rows, columns, cells=MAX_SHEET_CELLS):
+            if cause := past_span(rows, columns, MAX_SHEET_CELLS):
                 raise FileError(path, (None, f"the sheet {quoted(name)} {cause}. Delete stray cells, or save as CSV."))
             if b"</f>" in xml and (formula := UNCALCULATED.search(xml)) and (at := ADDRESS.search(b" " + formula[1])):
                 cause = "this formula was never calculated. Open the workbook in a spreadsheet program and save it."
