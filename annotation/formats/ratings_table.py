@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from math import isfinite
 from typing import Any, TextIO
 
 # A related item shares a cluster with a tuning item, but was not rated when the items were split.
@@ -81,7 +82,14 @@ def write_jsonl(table: RatingsTable, output: TextIO) -> None:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    # As JSON writes them, in a tenth of its time.
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if type(value) is int or (type(value) is float and isfinite(value)):
+        return repr(value)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def csv_cell(value: Any) -> str:

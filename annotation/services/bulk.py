@@ -12,7 +12,7 @@ from django.db.models import Model, QuerySet
 
 Row = Sequence[str | float | None]
 Value = TypeVar("Value")
-BATCH_ROWS = 10_000
+BATCH_ROWS = 5000
 BATCH_CHARACTERS = 2_000_000
 MAX_PARAMETERS = 999  # of a statement, in the oldest SQLite that Django takes
 SQLITE_CACHE_KIB = 32_000

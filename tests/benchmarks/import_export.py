@@ -135,11 +135,13 @@ def pages(product, size):
 def add(product, size):
     """A twentieth as many again: on SQLite, one change adds at most 200,000 seats."""
     with write_items(product.folder / "more.jsonl", items(size // 20, first=size + 1)).open("rb") as file:
-        return list(served(product, ("POST", "/api/v1/studies/study/items/", {"files": {"items": file}})))[0]
+        [cost] = served(product, ("POST", "/api/v1/studies/study/items/", {"files": {"items": file}}))
+    return cost
 
 
 def download(product):
-    return list(served(product, ("GET", "/api/v1/studies/study/ratings.csv", {})))[0]
+    [cost] = served(product, ("GET", "/api/v1/studies/study/ratings.csv", {}))
+    return cost
 
 
 def beside_a_rater(product, work):
