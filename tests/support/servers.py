@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psycopg
@@ -55,9 +55,28 @@ def postgres_folder():
     return next((Path(path).resolve().parent for path in found if path), None)
 
 
+class Postgres:
+    """One cluster, which can be stopped and started again at the same `url`."""
+
+    def __init__(self, command, url, account):
+        self.command, self.url, self.account = command, url, account
+        self._running = ExitStack()
+
+    def start(self):
+        self.process = self._running.enter_context(running(self.command, stop=signal.SIGINT, **self.account))
+        wait_for(lambda: psycopg.connect(self.url), "PostgreSQL", ignoring=psycopg.OperationalError).close()
+
+    def stop(self, *, crash=False):
+        """A crash is PostgreSQL's immediate mode: no checkpoint, so the next start replays the log."""
+        if crash:
+            self.process.send_signal(signal.SIGQUIT)
+            self.process.wait(120)
+        self._running.close()
+
+
 @contextmanager
-def postgres():
-    """Gives a DATABASE_URL."""
+def postgres_server(*, tables_in=None):
+    """`tables_in` is a folder for all but the write-ahead log."""
     programs = postgres_folder() or lacking("PostgreSQL is not installed")
     with tempfile.TemporaryDirectory(prefix="blindpanel-postgres-") as folder:
         account = {"cwd": folder}
@@ -65,16 +84,26 @@ def postgres():
             nobody = pwd.getpwnam("nobody")
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
             account |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
-        data, port = f"{folder}/data", free_port()
+        data, port = f"{tables_in or folder}/data", free_port()
         options = ["--username=tester", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        options += [f"--waldir={folder}/wal"] if tables_in else []
         subprocess.run([programs / "initdb", *options, data], check=True, capture_output=True, **account)
-        url = f"postgresql://tester@127.0.0.1:{port}/postgres"
         command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]  # no fsync
         # Statistics taken between tests would have it plan the next one's queries for empty tables.
         command += ["-c", "autovacuum=off"]
-        with running(command, stop=signal.SIGINT, **account):
-            wait_for(lambda: psycopg.connect(url), "PostgreSQL", ignoring=psycopg.OperationalError).close()
-            yield url
+        server = Postgres(command, f"postgresql://tester@127.0.0.1:{port}/postgres", account)
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()
+
+
+@contextmanager
+def postgres():
+    """Gives a DATABASE_URL."""
+    with postgres_server() as server:
+        yield server.url
 
 
 @contextmanager
