@@ -13,10 +13,10 @@ from annotation.reports.phrases import (
     p_in_words,
     quoted,
     shown,
-    unit_of,
     value_of,
     with_interval,
 )
+from annotation.reports.study_facts import unit_of
 
 MOST_SENTENCES = 4
 

@@ -7,10 +7,11 @@ from annotation.formats.text import counted
 from annotation.reports.between_groups import group_cautions
 from annotation.reports.exclusions import changed_verdicts
 from annotation.reports.held_out import is_unscored, split_cautions
-from annotation.reports.phrases import Data, direction, is_ordered, listed, listed_statuses, number, quoted, unit_of
+from annotation.reports.phrases import Data, direction, listed, listed_statuses, number, quoted
 from annotation.reports.position import position_cautions
 from annotation.reports.reliability import is_inflated
 from annotation.reports.simulated import in_voice
+from annotation.reports.study_facts import is_ordered, unit_of
 from annotation.stats.bootstrap import FEW_CLUSTERS
 
 SKEWED = 0.8

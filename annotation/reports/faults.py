@@ -3,20 +3,8 @@
 from collections.abc import Iterator
 
 from annotation.formats.text import counted
-from annotation.reports.phrases import (
-    FEWEST_CASES,
-    Data,
-    beyond_chance,
-    direction,
-    is_ordered,
-    is_paired,
-    listed,
-    number,
-    overlap,
-    quoted,
-    unit_of,
-    value_of,
-)
+from annotation.reports.phrases import FEWEST_CASES, Data, direction, listed, number, quoted, value_of
+from annotation.reports.study_facts import beyond_chance, is_ordered, is_paired, overlap, unit_of
 
 WEAK = 0.3  # a kappa or a correlation
 

@@ -7,20 +7,11 @@ from annotation.reports.between_groups import on_closest, on_groups
 from annotation.reports.exclusions import on_exclusions
 from annotation.reports.faults import faults
 from annotation.reports.held_out import as_held_out, verdicts_on_judges
-from annotation.reports.phrases import (
-    Answer,
-    Data,
-    in_lines,
-    is_paired,
-    joined,
-    overlap,
-    quoted,
-    unit_of,
-    with_interval,
-)
+from annotation.reports.phrases import Answer, Data, in_lines, joined, quoted, with_interval
 from annotation.reports.position import has_orders, on_blinding
 from annotation.reports.reliability import on_agreement
 from annotation.reports.simulated import NOT_REAL, in_voice, is_simulated
+from annotation.reports.study_facts import is_paired, overlap, unit_of
 
 
 def answers(report: Data) -> dict[str, list[Answer]]:

@@ -7,20 +7,11 @@ from typing import Any
 from annotation.formats.ratings_table import NUMBER
 from annotation.formats.text import counted
 from annotation.reports.held_out import split_in_methods
-from annotation.reports.phrases import (
-    Data,
-    calibrated,
-    consensus_of,
-    is_ordered,
-    is_paired,
-    joined,
-    overlap,
-    quoted,
-    unit_of,
-)
+from annotation.reports.phrases import Data, joined, quoted
 from annotation.reports.procedure import comparisons, recruitment
 from annotation.reports.setups import in_methods
 from annotation.reports.simulated import NO_RESULTS, in_voice, is_simulated
+from annotation.reports.study_facts import calibrated, consensus_of, is_ordered, is_paired, overlap, unit_of
 from annotation.stats.alt_test import MIN_ITEMS
 from annotation.stats.bootstrap import MAX_GROUPS
 

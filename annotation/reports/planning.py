@@ -8,7 +8,8 @@ from typing import Any
 
 from annotation.errors import UserError
 from annotation.formats.text import counted
-from annotation.reports.phrases import Data, is_ordered, number, overlap, quoted, unit_of
+from annotation.reports.phrases import Data, number, quoted
+from annotation.reports.study_facts import is_ordered, overlap, unit_of
 from annotation.stats import sample_size
 from annotation.stats.alt_test import MIN_ITEMS
 from annotation.stats.bootstrap import FEW_CLUSTERS

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from annotation.formats.text import counted
 from annotation.reports.exclusions import left_out
-from annotation.reports.phrases import Data, joined, number, quoted, unit_of
+from annotation.reports.phrases import Data, joined, number, quoted
+from annotation.reports.study_facts import unit_of
 
 STAGES = {
     "screened_out": "{} screened out by the survey",

@@ -3,7 +3,8 @@
 from statistics import fmean
 
 from annotation.formats.text import counted
-from annotation.reports.phrases import Answer, Data, number, unit_of, with_interval
+from annotation.reports.phrases import Answer, Data, number, with_interval
+from annotation.reports.study_facts import unit_of
 
 # Krippendorff's (2004) limits for relying on data, and for tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667

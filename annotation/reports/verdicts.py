@@ -4,23 +4,9 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from annotation.formats.text import counted
-from annotation.reports.phrases import (
-    Answer,
-    Data,
-    beyond_chance,
-    calibrated,
-    consensus_of,
-    direction,
-    in_points,
-    is_ordered,
-    number,
-    overlap,
-    quoted,
-    unit_of,
-    value_of,
-    with_interval,
-)
+from annotation.reports.phrases import Answer, Data, direction, in_points, number, quoted, value_of, with_interval
 from annotation.reports.reliability import TENTATIVE, alphas_by_question, by_question, is_inflated
+from annotation.reports.study_facts import beyond_chance, calibrated, consensus_of, is_ordered, overlap, unit_of
 
 FAR_BEHIND = 0.2  # in kappa or rank correlation
 

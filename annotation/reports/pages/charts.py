@@ -8,7 +8,8 @@ from math import ceil, floor, log10, sqrt
 from annotation.formats.text import counted
 from annotation.reports.pages.blocks import Mark, Plot, Point, Tick
 from annotation.reports.pages.glossary import Term
-from annotation.reports.phrases import Data, is_paired, number, unit_of, with_interval
+from annotation.reports.phrases import Data, number, with_interval
+from annotation.reports.study_facts import is_paired, unit_of
 
 # The plotting area inside templates/report/plot.html.
 LEFT, BOTTOM, SIDE = 62, 266, 250

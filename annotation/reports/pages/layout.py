@@ -9,8 +9,10 @@ from annotation.reports.findings import answers
 from annotation.reports.pages import on_groups, on_judges, on_people, on_procedure, on_tuning, tables
 from annotation.reports.pages.blocks import Block, Bullets, Examples, Paragraph, Plot, Row, Section, Table
 from annotation.reports.pages.document import Document
-from annotation.reports.phrases import Data, is_paired, joined, number, quoted, unit_of, with_interval
+from annotation.reports.pages.side_by_side import headline_keys, side_by_side
+from annotation.reports.phrases import Data, joined, number, quoted, with_interval
 from annotation.reports.simulated import TITLE_MARK, in_voice, is_simulated, name_in_voice
+from annotation.reports.study_facts import is_paired, unit_of
 
 MAX_LISTED_ITEMS = 25
 
@@ -63,7 +65,7 @@ def _parts(report: Data) -> Iterator[tuple[str, Iterable[Block]]]:
     if "tuning" in report:
         yield "Tuning and held-out parts", on_tuning.both_parts(report)
     if len(judges) > 1:
-        yield "Judges side by side", [*on_tuning.scope(report), *on_judges.side_by_side(report)]
+        yield "Judges side by side", [*on_tuning.scope(report), *side_by_side(report)]
     if "groups" in report:
         yield "Groups", on_groups.between_groups(report)
     for field, slices in report["slices"].items():
@@ -104,7 +106,7 @@ def _slices(report: Data, field: str, slices: Data) -> Iterator[Block]:
     everyone = [judge for one in slices.values() for judge in one["judges"].values()]
     for name in report["judges"]:
         rows = {value: one["judges"][name] for value, one in slices.items()}
-        keys = [*on_judges.headline_keys(report), *["net_preference"] * is_paired(report)]
+        keys = [*headline_keys(report), *["net_preference"] * is_paired(report)]
         yield tables.compared(f"{quoted(name)} against people, by {quoted(field)}", field, rows, keys, beside=everyone)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from annotation.reports.pages import charts, tables
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.glossary import TERMS
-from annotation.reports.phrases import Data, calibrated, consensus_of, with_interval
+from annotation.reports.phrases import Data, with_interval
+from annotation.reports.study_facts import calibrated, consensus_of
 from annotation.stats import BINS
 
 FIGURES = ("accuracy", "kappa", "brier", "expected_error", "overconfidence")

@@ -8,7 +8,8 @@ from annotation.reports.pages import tables
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
 from annotation.reports.pages.charts import axis_for
 from annotation.reports.pages.glossary import TERMS
-from annotation.reports.phrases import Data, in_points, p_value, quoted, unit_of, with_interval
+from annotation.reports.phrases import Data, in_points, p_value, quoted, with_interval
+from annotation.reports.study_facts import unit_of
 
 BOTH = (
     "Intervals cover new items and new raters. Each p is corrected for the table's number of tests; intervals are not."

@@ -1,4 +1,4 @@
-"""The sections on each judge, and on the judges side by side."""
+"""The section on each judge."""
 
 from collections.abc import Iterator
 
@@ -6,20 +6,9 @@ from annotation.formats.text import counted
 from annotation.reports.pages import charts, on_calibration, on_setups, tables
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.glossary import TERMS
-from annotation.reports.phrases import (
-    Data,
-    calibrated,
-    consensus_of,
-    is_ordered,
-    is_paired,
-    listed_statuses,
-    number,
-    overlap,
-    quoted,
-    unit_of,
-    with_interval,
-)
+from annotation.reports.phrases import Data, listed_statuses, number, quoted, with_interval
 from annotation.reports.setups import setup_of, source
+from annotation.reports.study_facts import calibrated, consensus_of, is_ordered, is_paired, overlap
 
 MAX_MATRIX = 16
 MAX_LABELS = 30
@@ -29,38 +18,6 @@ EXACT = ("accuracy", "commonest_label_accuracy", "kappa", "macro_f1")
 GRADED = ("mae", "offset", "pearson_r", "spearman_rho", "sign_alignment", "linear_kappa", "quadratic_kappa")
 OWN = ("net_preference", "position_bias", "order_consistency", "length_bias", "sensitivity", "sensitivity_gap")
 PASSAGES = {"prompt": "Request", "response_a": "Response a", "response_b": "Response b", "cfprompt": "Counterfactual"}
-
-
-def headline_keys(report: Data) -> list[str]:
-    if not is_ordered(report):
-        return ["accuracy", "kappa"]
-    return [
-        "mae",
-        "spearman_rho",
-        "pearson_r" if any(one["continuous"] for one in report["judges"].values()) else "accuracy",
-    ]
-
-
-def side_by_side(report: Data) -> Iterator[Block]:
-    keys, judges = headline_keys(report), report["judges"]
-    note = f"Each judge is scored on the {unit_of(report)}s that it labelled."
-    note += " Mean distance is from people's mean rating, so lower is better." * is_ordered(report)
-    yield tables.compared("Each judge against people", "Judge", judges, keys, note)
-    rows = [
-        Row(
-            " − ".join(one["judges"]),
-            [*(tables.difference(TERMS[key], one[key]) for key in keys), f"{one[keys[0]]['n']:,}"],
-        )
-        for one in report["differences"]
-    ]
-    note = (
-        "The first judge's figure less the second's, on the items that both labelled and the same resamples. An "
-        "interval that holds 0 does not tell them apart. Intervals are not corrected for the number of comparisons. "
-        "pp is percentage points."
-    )
-    yield Table("Differences between judges", ["Judges", *(TERMS[key].name for key in keys), "n"], rows, note)
-    yield on_calibration.each_judge(report)
-    yield on_setups.how_asked(report)
 
 
 def introduction(report: Data, name: str) -> Iterator[Block]:

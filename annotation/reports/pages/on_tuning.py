@@ -7,8 +7,9 @@ from annotation.reports.exclusions import OUTCOMES
 from annotation.reports.held_out import is_unscored, reservations, tally
 from annotation.reports.pages import tables
 from annotation.reports.pages.blocks import Block, Paragraph, Row, Table
-from annotation.reports.pages.on_judges import headline_keys
-from annotation.reports.phrases import Data, number, unit_of, with_interval
+from annotation.reports.pages.side_by_side import headline_keys
+from annotation.reports.phrases import Data, number, with_interval
+from annotation.reports.study_facts import unit_of
 
 
 def both_parts(report: Data) -> Iterator[Block]:

@@ -7,7 +7,8 @@ from annotation.reports.pages.blocks import Paragraph, Section
 from annotation.reports.pages.document import Document
 from annotation.reports.phrases import Data, joined
 from annotation.reports.stop import on_answers, on_success, people_pages
-from annotation.reports.stop.findings import answers, cautions
+from annotation.reports.stop.cautions import cautions
+from annotation.reports.stop.findings import answers
 
 ON_MODELS = {
     "Success": on_success.overall,
