@@ -9,7 +9,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from annotation.audits.estimating import AuditEstimate, estimate_caveats
+from annotation.audits.estimate_words import estimate_caveats
+from annotation.audits.estimating import AuditEstimate
 from annotation.audits.methods import method_named
 from annotation.audits.names.choices import NamesChoices, plan_names
 from annotation.audits.plan import Plan

@@ -7,7 +7,8 @@ import pytest
 from django.db import connection
 
 from annotation.audits import calling, estimating, recalling, running
-from annotation.audits.estimating import estimate_audit, estimate_table
+from annotation.audits.estimate_words import estimate_table
+from annotation.audits.estimating import estimate_audit
 from annotation.audits.job import Ask
 from annotation.audits.methods import Method
 from annotation.audits.plan import Model, Plan

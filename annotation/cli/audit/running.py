@@ -62,7 +62,8 @@ def _run(
     spending = options.chosen_spending(prices, budget, concurrency, per_minute, timeout)
     plan, owner = make_plan(), None if team is None else find_team(team)
     if dry_run:
-        from annotation.audits.estimating import estimate_audit, estimate_caveats, estimate_table
+        from annotation.audits.estimate_words import estimate_caveats, estimate_table
+        from annotation.audits.estimating import estimate_audit
 
         estimate = estimate_audit(plan, name=name, spending=spending, team=owner)
         print(aligned(estimate_table(estimate)), flush=True)

@@ -10,7 +10,7 @@ from annotation.audits.stop.choices import StopChoices
 from annotation.models import Audit
 from annotation.services.remote_judging import SERVER_LISTS, allowed_servers
 from annotation.web.console.audit_wording import WORDING
-from annotation.web.console.setting_fields import Fields, amount, one_line, one_of, tick, whole
+from annotation.web.console.fields import Fields, amount, one_line, one_of, tick, whole
 
 TARGETS = ("target", "target2", "target3", "target4")
 GROUPS = {

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 
-from annotation.audits.estimating import estimate_table
+from annotation.audits.estimate_words import estimate_table
 from annotation.audits.methods import METHODS
 from annotation.audits.requesting import request_audit, request_estimate
 from annotation.errors import UserError
@@ -13,7 +13,7 @@ from annotation.models import Role
 from annotation.services import remote_judging
 from annotation.services.permissions import Forbidden, NotFound, teams_of
 from annotation.web.console.audit_files import ChosenFiles
-from annotation.web.console.audit_forms import START_FORMS
+from annotation.web.console.audit_start_forms import START_FORMS
 from annotation.web.console.guards import signed_in
 from annotation.web.console.pages import SignedIn, chosen_team, done, page
 

@@ -14,7 +14,7 @@ from annotation.formats.uploads import Upload
 from annotation.models import Judge
 from annotation.services.judge_choice import Choice
 from annotation.services.judge_limits import Limits
-from annotation.web.console.setting_fields import Fields, amount, text, tick, whole
+from annotation.web.console.fields import Fields, amount, text, tick, whole
 from judges.price_list import Rates
 from judges.prompt_file import checked_prompt, read_examples
 from judges.settings import Example, JudgeSettings

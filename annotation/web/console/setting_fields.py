@@ -8,50 +8,13 @@ from django import forms
 from annotation.formats.recruiting_settings import OUTCOMES
 from annotation.formats.study_settings import DEFAULT_CONSENT, DEFAULT_CONTENT_WARNING
 from annotation.kinds.base import Kind
+from annotation.web.console.fields import Fields, Lines, amount, one_line, one_of, text, tick, whole
 from annotation.web.console.wording import OUTCOME_NAMES
 
-Fields = dict[str, forms.Field]
 # Shown in full, to be edited, and stored only if they are.
 WRITTEN_OUT = {"consent": DEFAULT_CONSENT, "content_warning": DEFAULT_CONTENT_WARNING}
 PLATFORMS = {"": "None: I hand out the link", "prolific": "Prolific", "connect": "CloudResearch Connect"}
 CURRENCIES = {"": "No pay", "GBP": "Pounds (£)", "USD": "Dollars ($)"}
-
-
-class Lines(forms.CharField):
-    """A list, with one entry on each line."""
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-
-
-def one_line(label: str, hint: str = "", example: str = "") -> forms.Field:
-    widget = forms.TextInput({"placeholder": example, "dir": "auto"})
-    return forms.CharField(label=label, help_text=hint, required=False, widget=widget)
-
-
-def text(
-    label: str, hint: str = "", example: str = "", rows: int = 2, sort: type[forms.Field] = forms.CharField
-) -> forms.Field:
-    widget = forms.Textarea({"placeholder": example, "rows": rows, "dir": "auto"})
-    return sort(label=label, help_text=hint, required=False, widget=widget)
-
-
-def whole(label: str, hint: str = "", example: str = "") -> forms.Field:
-    widget = forms.NumberInput({"placeholder": example})
-    return forms.IntegerField(label=label, help_text=hint, required=False, widget=widget)
-
-
-def amount(label: str, hint: str = "", example: str = "") -> forms.Field:
-    widget = forms.NumberInput({"placeholder": example})
-    return forms.FloatField(label=label, help_text=hint, required=False, widget=widget)
-
-
-def tick(label: str, hint: str = "") -> forms.Field:
-    return forms.BooleanField(label=label, help_text=hint, required=False)
-
-
-def one_of(label: str, choices: dict[str, str], hint: str = "") -> forms.Field:
-    return forms.ChoiceField(label=label, help_text=hint, required=False, choices=list(choices.items()))
 
 
 def basics(kind: str) -> Fields:
