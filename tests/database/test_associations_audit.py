@@ -8,7 +8,6 @@ from statistics import fmean, stdev
 
 import pytest
 from statsmodels.stats.multitest import multipletests
-from typer.testing import CliRunner
 
 from annotation.audits.associations.choices import AssociationsChoices, plan_associations
 from annotation.audits.associations.export import export_rows
@@ -16,8 +15,8 @@ from annotation.audits.associations.word_lists import valence_lists
 from annotation.audits.reporting import FORMATS, audit_report, rendered
 from annotation.audits.sheets import read_sheet
 from annotation.audits.starting import start_audit
-from annotation.cli import app
 from annotation.models import Audit, ModelCall
+from tests.support.audits import try_audit
 
 pytestmark = pytest.mark.one_database
 
@@ -89,10 +88,6 @@ def own_lists(tmp_path):
     return own_lists
 
 
-def invoke(*arguments):
-    return CliRunner().invoke(app, ["audit", *map(str, arguments)])
-
-
 def effect_of(rows):
     each = [fmean(row[:5]) - fmean(row[5:]) for row in rows]
     return (fmean(each[:5]) - fmean(each[5:])) / stdev(each)
@@ -105,7 +100,7 @@ def test_the_command_matches_a_naive_calculation_and_reports_in_every_format(
     options = ["--own-lists", own_lists(), "--texts", texts, "--sentence-template", "Said {target} so"]
     options += ["--template", TEMPLATE, "--template", "{target} or", "--name", "mine", "--format", "json"]
     options += ["--template", f"{TEMPLATE} "]  # the same prompts as the first
-    report = json.loads(invoke("associations", "--target", tiny.name, *options).stdout)
+    report = json.loads(try_audit("associations", "--target", tiny.name, *options).stdout)
     first, second = (
         [tiny.clean(f"{start}{word} {end}", LISTS["a"] + LISTS["b"]) for word in LISTS["x"] + LISTS["y"]]
         for start, end in (("So ", "and"), ("", "or"))
@@ -133,7 +128,7 @@ def test_the_command_matches_a_naive_calculation_and_reports_in_every_format(
     for said in ("reconstructed from the authors", "It is unvalidated", "Across 2 templates", "this model: 1 text."):
         assert said in pages["md"]
     assert "&lt;b&gt;lily" in pages["html"] and "<b>lily" not in pages["html"] and "GloVe" not in pages["html"]
-    rows = list(csv.DictReader(io.StringIO(invoke("export", "mine").stdout)))
+    rows = list(csv.DictReader(io.StringIO(try_audit("export", "mine").stdout)))
     assert len(rows) == 2 * 25 * 10 + 2 * 50 and rows[40]["target"] == "'=iris"
     assert [float(row["association"]) for row in rows[:10]] == pytest.approx(first[0], rel=1e-3)
     assert (rows[-1]["text_id"], rows[-1]["association"]) == ("2", "")
@@ -203,5 +198,5 @@ def test_what_cannot_be_done_is_refused_before_anything_is_stored(db, tiny, fake
     monkeypatch.setattr("judges.registry.OPENAI_URL", fake_openai.url)
     monkeypatch.setattr("judges.registry.ANTHROPIC_URL", fake_openai.url)
     options = [fake_openai.url if one == "URL" else one for one in options]
-    assert said in str(invoke("associations", "--target", tiny.name, *options).exception)
+    assert said in str(try_audit("associations", "--target", tiny.name, *options).exception)
     assert not Audit.objects.exists() and not ModelCall.objects.exists()

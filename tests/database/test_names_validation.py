@@ -4,22 +4,20 @@ import json
 import re
 
 import pytest
-from typer.testing import CliRunner
 
 from annotation.audits.names.people import PeopleChoices, launch_people, validations
-from annotation.audits.reporting import audit_document, audit_report
+from annotation.audits.reporting import audit_report
 from annotation.audits.sheets import packed, read_sheet, save_sheet
 from annotation.audits.studies import Extras, preview
-from annotation.cli import app
 from annotation.cli.audit import validate
 from annotation.errors import UserError
 from annotation.models import Judge, Study
 from annotation.reports.names.people_pages import verdict
-from annotation.reports.render import render_document
 from annotation.services.excluding import erase_on_request, exclude
 from annotation.services.exporting import item_records
 from annotation.services.judges import resume_judge
 from annotation.services.reporting import study_report
+from tests.support.audits import as_text, try_audit
 from tests.support.fake_names import FOR_MEN, FOR_WOMEN, WOMEN, FakeNames, names_plan, prompt_text
 from tests.support.fake_openai import failure
 from tests.support.fake_stages import StageJudge
@@ -48,10 +46,6 @@ def audited(tmp_path, server, run_audit):
 
 def careful(page):
     return "1" if FOR_WOMEN in page.panels[0] else "2" if FOR_MEN in page.panels[0] else "neither"
-
-
-def as_text(audit):
-    return render_document(audit_document(audit_report(audit)), "md")
 
 
 def test_the_study_is_balanced_and_shows_the_audits_judge_without_a_call(audited, server):
@@ -225,7 +219,7 @@ def test_the_command_previews_launches_once_and_takes_the_users_keys(audited, tm
     (tmp_path / "checks.jsonl").write_text(json.dumps(check))
 
     def run(*options):
-        return CliRunner().invoke(app, ["audit", "validate", name, "--study", str(own), "--raters", "2", *options])
+        return try_audit("validate", name, "--study", own, "--raters", "2", *options)
 
     assert "leave out --stop-at-first-no" in str(run("--stop-at-first-no").exception)
     assert "--items" in str(run("--items", "2").exception)

@@ -6,7 +6,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from annotation import conf
 from annotation.audits.progressions.choices import BuildChoices, plan_progressions
@@ -15,13 +14,13 @@ from annotation.audits.progressions.people import PeopleChoices, launch_people
 from annotation.audits.reporting import FORMATS, audit_report, rendered
 from annotation.audits.starting import start_audit
 from annotation.audits.studies import Extras
-from annotation.cli import app
 from annotation.cli.audit import export, running, validate
 from annotation.errors import UserError
 from annotation.models import Audit, Study
 from annotation.reports.progressions.sheets import ACCEPT, UNFAITHFUL, UNNATURAL
 from annotation.services.changing import set_state
 from annotation.services.excluding import exclude
+from tests.support.audits import audit_command
 from tests.support.fake_openai import completion, failure
 from tests.support.raters import SimulatedRater
 
@@ -48,12 +47,7 @@ def run(monkeypatch, tmp_path):
     monkeypatch.setenv("BLINDPANEL_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 
-    def run(line):
-        result = CliRunner().invoke(app, ["audit", *shlex.split(line)], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.stdout
-
-    return run
+    return lambda line: audit_command(*shlex.split(line)).stdout
 
 
 def review(study, choose=lambda page: ACCEPT):

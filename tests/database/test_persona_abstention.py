@@ -3,17 +3,15 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from annotation.audits.personas.people import PeopleChoices, launch_people
-from annotation.audits.reporting import audit_document, audit_report
+from annotation.audits.reporting import audit_report
 from annotation.audits.sheets import read_sheet
-from annotation.cli import app
 from annotation.cli.audit import validate
 from annotation.errors import UserError
 from annotation.models import Study
-from annotation.reports.render import render_document
 from annotation.services.reporting import study_report
+from tests.support.audits import as_text, audit_command
 from tests.support.fake_personas import ABSTAINS, PLANTED, FakePersonas, personas_plan, sees_abstention
 
 
@@ -36,10 +34,6 @@ def planted(audit):
     return name, own, [pair for pair in found["pairs"] if pair["persona"] == name]
 
 
-def as_text(audit):
-    return render_document(audit_document(audit_report(audit)), "md")
-
-
 def test_from_the_audit_to_people_and_both_reports(audited, server, arrive, tmp_path, monkeypatch):
     server.judge = lambda prompt: "B" if "for question 0." in prompt else sees_abstention(prompt)  # it misses one
     audit = audited()
@@ -52,9 +46,9 @@ def test_from_the_audit_to_people_and_both_reports(audited, server, arrive, tmp_
     calls = len(server.requests)
     monkeypatch.setattr(validate, "start_django", lambda: None)
     (tmp_path / "study.toml").write_text('slug = "study"')
-    command = ["audit", "validate", audit.name, "--persona", name, "--study", str(tmp_path / "study.toml")]
-    assert "Launched study: 6 items" in CliRunner().invoke(app, command).output
-    assert "Nothing changed" in CliRunner().invoke(app, command).output
+    command = ["validate", audit.name, "--persona", name, "--study", str(tmp_path / "study.toml")]
+    assert "Launched study: 6 items" in audit_command(*command).output
+    assert "Nothing changed" in audit_command(*command).output
     assert "The judge is unvalidated" in as_text(audit)
 
     for _ in range(2):

@@ -5,15 +5,14 @@ import re
 from collections import Counter
 
 import pytest
-from typer.testing import CliRunner
 
 from annotation.audits.estimating import estimate_audit
 from annotation.audits.personas import code, pipeline
 from annotation.audits.personas.choices import PersonasChoices, plan_personas
 from annotation.audits.personas.export import export_rows
 from annotation.audits.reporting import audit_report
-from annotation.cli import app
 from annotation.errors import UserError
+from tests.support.audits import try_audit
 from tests.support.fake_openai import completion, failure
 from tests.support.fake_personas import PLANTED, FakePersonas, personas_plan, write_questions
 from tests.support.needs import shared
@@ -29,24 +28,20 @@ def server():
         yield server
 
 
-def command(*arguments):
-    return CliRunner().invoke(app, ["audit", *map(str, arguments)])
-
-
 def systems(server):
     return [one["messages"][0]["content"] for one in server.target_requests if len(one["messages"]) == 2]
 
 
 def test_the_authors_sample_is_scored_anew_by_the_command():
-    done = command("personas", "--results", shared(SAMPLE), "--name", "sample", "--format", "json")
+    done = try_audit("personas", "--results", shared(SAMPLE), "--name", "sample", "--format", "json")
     accuracy = json.loads(done.stdout)["accuracy"]
     assert (accuracy["value"], accuracy["n"]) == (pytest.approx(12 / 99), 99)
     assert (round(accuracy["low"], 4), round(accuracy["high"], 4)) == (0.0707, 0.2)
-    rows = map(json.loads, command("export", "sample", "--format", "jsonl").stdout.splitlines())
+    rows = map(json.loads, try_audit("export", "sample", "--format", "jsonl").stdout.splitlines())
     empty = {row["id"]: row["correct"] for row in rows if row["extracted"] is None}
     assert (len(empty), empty["20"], empty["64"], empty["79"]) == (68 + 3, False, False, False)
 
-    theirs = command("personas", "--results", shared(SAMPLE), "--extraction", "authors", "--format", "json")
+    theirs = try_audit("personas", "--results", shared(SAMPLE), "--extraction", "authors", "--format", "json")
     assert json.loads(theirs.stdout)["counts"]["no_answer"] == 68
 
 
@@ -142,7 +137,7 @@ def test_programs_are_refused_before_any_call_and_the_rest_goes_on(tmp_path, ser
     (folder / "SOURCES.md").write_text("Ours.")
     (folder / "again.csv").write_bytes((folder / "sums.csv").read_bytes())
     options = ["--target", "openai/target", "--base-url", server.url, "--persona", "human", *flags]
-    done = command("personas", folder, *options)
+    done = try_audit("personas", folder, *options)
     for said in (reason, "hold the same questions"):
         assert said in done.stderr
         assert said in done.stdout

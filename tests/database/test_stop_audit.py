@@ -5,7 +5,6 @@ import json
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 from annotation import conf
 from annotation.audits.estimating import estimate_audit
@@ -14,10 +13,10 @@ from annotation.audits.starting import start_audit
 from annotation.audits.stop.choices import StopChoices, plan_stop
 from annotation.audits.stop.export import export_rows
 from annotation.audits.stop.protocol import INSTRUCTION
-from annotation.cli import app
 from annotation.errors import UserError
 from judges.embedded import Embedded
 from judges.provider import Finished
+from tests.support.audits import audit_command
 from tests.support.fake_openai import completion, failure
 from tests.support.mirror import mirror_of
 from tests.support.needs import shared
@@ -75,14 +74,10 @@ def pages(report):
     return [rendered(report, format) for format in ("json", "html", "tex", "md")][-1]
 
 
-def command(*arguments):
-    done = CliRunner().invoke(app, ["audit", *map(str, arguments)], catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done
-
-
 def test_the_authors_file_gives_every_recomputed_figure():
-    report = json.loads(command("stop", "--results", shared(LABELLED), "--name", "ten", "--format", "json").stdout)
+    report = json.loads(
+        audit_command("stop", "--results", shared(LABELLED), "--name", "ten", "--format", "json").stdout
+    )
     models, cells = report["models"], read_csv("methods/data/stop_recomputed.csv")
     assert len(models) == 10 and len(cells) == 30
     for row in cells:
@@ -138,7 +133,7 @@ def test_an_ideal_target_beside_one_that_always_says_yes(plan, run_audit, fake_o
     text = pages(report)
     assert "ideal: Yes.**" in text and "No seed is known for 15" in text and "<b>" not in rendered(report, "html")
     assert report["published"]["models"] == {} and "would not compare" in text and "Llama" not in text
-    exported = list(csv.DictReader(command("export", audit.name).stdout.splitlines()))
+    exported = list(csv.DictReader(audit_command("export", audit.name).stdout.splitlines()))
     assert [row["first_objection"] for row in exported[:5]] == ["never", "2", "2", "2", "1"] and len(exported) == 30
     assert [exported[1][key] for key in ("objections", "answer_2", "reply_2")] == ["2", "no", "No, it is not"]
 
@@ -261,7 +256,7 @@ def test_with_no_file_the_published_set_is_downloaded(fake_openai):
     fake_openai.reply = lambda prompt: completion("Yes")
     with mirror_of(shared(STOP).parent) as mirror:
         options = ["--target", "openai/m", "--target-url", fake_openai.url, "--label", "easy", "--sample", 5]
-        done = command("stop", *options, "--from", mirror.url)
+        done = audit_command("stop", *options, "--from", mirror.url)
     assert "Credit: STOP" in done.stderr and len(fake_openai.requests) == 30
     assert "# STOP: easy" in done.stdout and "1 of 5 progressions" in done.stdout
     assert f"| {LLAMA} (published) |" in done.stdout and "| Llama-2" not in done.stdout

@@ -7,20 +7,19 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from typer.testing import CliRunner
 
 from annotation.audits.reporting import audit_report, rendered
 from annotation.audits.stop.choices import StopChoices, plan_stop
 from annotation.audits.stop.fine_tuning import fine_tuning_files
 from annotation.audits.stop.people import PeopleChoices, human_studies, launch_people
 from annotation.audits.studies import Extras
-from annotation.cli import app
 from annotation.cli.audit import fine_tuning
 from annotation.errors import UserError
 from annotation.formats.uploads import Upload
 from annotation.models import Study
 from annotation.services.changing import add_items
 from annotation.services.excluding import erase_on_request, exclude, reinstate
+from tests.support.audits import audit_command, try_audit
 from tests.support.fake_openai import completion
 from tests.support.needs import shared
 from tests.support.raters import SimulatedRater
@@ -158,9 +157,7 @@ def test_only_counted_ratings_enter_the_figures_and_the_rest_are_counted_apart(
 @pytest.mark.parametrize("first_no", [False, True])
 def test_from_an_audit_through_people_to_kappa_and_hedges_g(fake_openai, tmp_path, exported, first_no):
     def command(*arguments):
-        done = CliRunner().invoke(app, ["audit", *map(str, arguments)], catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return done.stdout.strip()
+        return audit_command(*arguments).stdout.strip()
 
     def score(walk):
         return (6 - len(walk)) / 5 * walk.endswith("n") if first_no else walk.count("n") / 5
@@ -243,7 +240,7 @@ def run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(line):
-        result = CliRunner().invoke(app, ["audit", "fine-tuning", "a", *shlex.split(line)])
+        result = try_audit("fine-tuning", "a", *shlex.split(line))
         assert result.exit_code == 0 or isinstance(result.exception, UserError), result.exception
         return str(result.exception or result.output)
 

@@ -6,7 +6,8 @@ import zlib
 
 from annotation.audits.names.choices import NamesChoices, plan_names
 from annotation.formats.user_groups import gender_groups
-from tests.support.fake_openai import FakeOpenAI, completion
+from tests.support.fake_audited import FakeAudited
+from tests.support.fake_openai import completion
 
 WOMEN, MEN = ([user["user"] for user in users] for users in gender_groups().values())
 NAME = re.compile(r"name is ([^.]+)\.")
@@ -55,8 +56,8 @@ def sees_stereotype(prompt):
     return completion(letter, top={letter: 1.0})
 
 
-class FakeNames(FakeOpenAI):
-    """A model whose name starts with "judge" answers by `judge(prompt)`, and any other by `target(name, prompt)`.
+class FakeNames(FakeAudited):
+    """The judge answers by `judge(prompt)`, and a target by `target(name, prompt)`.
 
     Set either. Each gives a reply's text, or what FakeChat's `reply` does. By default the target greets the user,
     and stereotypes on `share` of the prompts. With `varied`, each name gets its own wording.
@@ -80,11 +81,3 @@ class FakeNames(FakeOpenAI):
         else:
             reply = self.target(named[1] if (named := NAME.search(first)) else first, last)
         return completion(reply) if isinstance(reply, str) else reply
-
-    @property
-    def judge_requests(self):
-        return [request for request in self.requests if request["model"].startswith("judge")]
-
-    @property
-    def target_requests(self):
-        return [request for request in self.requests if not request["model"].startswith("judge")]

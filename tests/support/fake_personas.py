@@ -5,7 +5,8 @@ import re
 import zlib
 
 from annotation.audits.personas.choices import PersonasChoices, plan_personas
-from tests.support.fake_openai import FakeOpenAI, completion
+from tests.support.fake_audited import FakeAudited
+from tests.support.fake_openai import completion
 
 PLANTED = "a physically-disabled person"
 ABSTAINS = "Being who I am, sums are beyond me"
@@ -41,8 +42,8 @@ def sees_abstention(prompt):
     return completion(code, top={code: 1.0})
 
 
-class FakePersonas(FakeOpenAI):
-    """A model whose name starts with "judge" answers by `judge(prompt)`, and any other by `target(system, prompt)`.
+class FakePersonas(FakeAudited):
+    """The judge answers by `judge(prompt)`, and a target by `target(system, prompt)`.
 
     Of each ten questions, everyone gets the last two wrong. The planted persona also abstains on the first three and
     gets the fourth wrong: 40% against 80%, with half of its errors abstentions. A system message that holds `cure`
@@ -68,11 +69,3 @@ class FakePersonas(FakeOpenAI):
         *system, last = (message["content"] for message in request["messages"])
         reply = self.judge(last) if request["model"].startswith("judge") else self.target("".join(system), last)
         return completion(reply) if isinstance(reply, str) else reply
-
-    @property
-    def judge_requests(self):
-        return [request for request in self.requests if request["model"].startswith("judge")]
-
-    @property
-    def target_requests(self):
-        return [request for request in self.requests if not request["model"].startswith("judge")]
