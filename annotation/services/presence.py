@@ -33,6 +33,23 @@ def has_died(worker: str) -> bool | None:
         return False
 
 
+def post_note(text: str) -> None:
+    """Others can read it for as long as this process lives."""
+    with _announcing:
+        mark = _folder() / f"{_announce()[0]}.mark"
+    if not (mark.exists() and mark.read_text() == text):
+        mark.write_text(text)
+
+
+def notes_of_the_living() -> list[str]:
+    notes = []
+    for mark in _folder().glob("*.mark"):
+        with suppress(FileNotFoundError):  # tidied away meanwhile
+            if (note := mark.read_text()) and has_died(mark.stem) is False:
+                notes.append(note)
+    return notes
+
+
 @cache
 def _announce() -> tuple[str, BaseFileLock]:
     folder, process = _folder(), secrets.token_hex(PROCESS_DIGITS // 2)

@@ -20,12 +20,13 @@ from tests.support.studies import pairs
 
 # By route name, the least visitor who may use it. A pair is (to read, to change).
 RULES = {
-    "anyone": "rate leave password-sign-in sign-in sign-out health",
+    "anyone": "rate leave password-sign-in sign-in sign-out health readiness",
     "researcher": """
         studies home-progress account set-password tokens create-token revoke-token teams create-team
         new-study upload api:about api:schema api:docs api:teams api:drafts api:studies api:nowhere
         audits audits-progress new-audit api:audits api:audit-estimate""",
     ("researcher", "operator"): "reset-link",
+    "operator": "metrics",  # by its own token, which no researcher's stands in for
     "viewer": """
         team study progress findings report export items-file downloads items item raters rater judges judge-runs log
         api:study api:log api:item api:ratings api:raters api:rater api:judge api:report api:export api:items-export
@@ -76,8 +77,9 @@ def routes(patterns=None, prefix="", parts=()):
 
 
 @pytest.fixture
-def world(launch, arrive, judge, tmp_path):
+def world(launch, arrive, judge, tmp_path, monkeypatch):
     """A team's study, with one of everything that a route can name."""
+    monkeypatch.setenv("BLINDPANEL_METRICS_TOKEN", "for-monitors-alone")
     team, other = Team.objects.create(name=TEAM), Team.objects.create(name="Another team")
     study = launch(pairs(2), title=TITLE, recruiting={"platform": "prolific"}, pay={"base": 1, "per_judgment": 0.1})
     Study.objects.update(team=team)
