@@ -62,6 +62,8 @@ class FakeChat(LoopbackServer):
         self.requests = []
         self.headers = []
         self.connections = []
+        self.models = 200, {"data": [{"id": "fake"}]}
+        self.listings = []  # the headers of each request for them
 
     def respond(self, request):
         return self.reply(request["messages"][0]["content"])
@@ -93,6 +95,10 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # some tests kill the caller
             super().handle()
 
+    def do_GET(self):
+        self.server.listings.append({name.lower(): value for name, value in self.headers.items()})
+        self.answer(self.server.models if self.path.partition("?")[0] == "/v1/models" else failure(404))
+
     def do_POST(self):
         size = int(self.headers["Content-Length"])
         if len(sent := self.rfile.read(size)) < size:
@@ -100,7 +106,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(sent)
         self.server.requests.append(request)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
-        reply = self.server.respond(request) if self.path == self.server.path else failure(404, "No such path.")
+        self.answer(self.server.respond(request) if self.path == self.server.path else failure(404, "No such path."))
+
+    def answer(self, reply):
         if reply is HANG_UP:
             self.close_connection = True
             return
