@@ -77,7 +77,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path):
         path.write_bytes(data)
         with pytest.raises(UserError, match=why):
             read(path)
-    with pytest.raises(UserError, match="a backup of a whole installation. Use `blindpanel restore`"):
+    with pytest.raises(UserError, match=r"a backup of a whole installation\. Use `blindpanel restore`"):
         verified(source, "archive")
     for path, why in ((tmp_path, "not an ordinary file"), (tmp_path / "absent", "No such file")):
         with pytest.raises(UserError, match=why):

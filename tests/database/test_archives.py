@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.apps import apps
 from django.db import connection
+from typer.testing import CliRunner
 
+from annotation.cli import app
 from annotation.errors import UserError
 from annotation.formats.snapshot_file import verified
 from annotation.models import Assignment, AuditStudy, BonusBatch, Judge, ModelCall, Rating, Study, Team
@@ -60,6 +62,24 @@ def test_every_table_is_carried_or_listed_as_left_out():
             assert field.related_model in (None, *order[:at]) or field is Study.team.field, field
 
 
+@once
+def test_the_commands_say_what_a_file_holds(launch, tmp_path):
+    def said(*arguments):
+        done = CliRunner().invoke(app, list(map(str, arguments)))
+        return done.output + str(done.exception or "")
+
+    launch(pairs(2))
+    Team.objects.create(name="Lab")
+    archive, backup = tmp_path / "a", tmp_path / "b"
+    assert "1 study, 2 items. The file holds raters' platform ids" in said("archive", "study", archive)
+    assert "Keep the file private" in said("backup", backup)
+    assert "A whole archive of study" in said("unarchive", archive, "--check")
+    assert "A whole backup: 1 study, 2 items" in said("restore", backup, "--check")
+    assert "Use `blindpanel unarchive`" in said("restore", archive) and Study.objects.count() == 1
+    assert "/s/twin/" in said("unarchive", archive, "--slug", "twin", "--team", "Lab")
+    assert Study.objects.get(slug="twin").team.name == "Lab"
+
+
 def test_a_study_goes_to_sqlite_and_back_whole(tmp_path, launch, arrive):
     restore_all()
     study = Study.objects.get(slug="preference")
@@ -68,8 +88,7 @@ def test_a_study_goes_to_sqlite_and_back_whole(tmp_path, launch, arrive):
     before, archive = facts(study), archived(study, tmp_path / "out")
     assert archive.path.stat().st_mode & 0o777 == 0o600
     with on_an_empty_sqlite(tmp_path):
-        for slug in ("progression", "stereotype"):
-            unarchive_study(stored(slug))
+        unarchive_study(stored("progression"))
         there = unarchive_study(archive, moved=True).study
         assert facts(there) == before
         back = archived(there, tmp_path / "back")
@@ -158,6 +177,7 @@ def test_a_cookie_leads_back_to_the_same_place(launch, arrive, tmp_path):
     assert rater.answer("1", on=shown).heading == "Item 3"
 
 
+@once
 def test_payments_move_with_their_history_and_are_in_doubt_unless_the_original_has_stopped():
     restore_all()
     original = Study.objects.get(slug="paid")

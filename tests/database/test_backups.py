@@ -13,7 +13,7 @@ from annotation.errors import UserError
 from annotation.formats.snapshot_file import Writer, verified
 from annotation.models import Assignment, BonusBatch, Flight, Judge, Rater, Rating, SignInLink, Study
 from annotation.services import access, batches, bonuses, payment_lists
-from annotation.services.backups.installation import restore_backup
+from annotation.services.backups.installation import others_are_connected, restore_backup
 from annotation.services.backups.rows import TYPES, fields_of, kind_of
 from annotation.services.backups.schemas import scratch_database, tables_after
 from annotation.services.backups.unarchiving import unarchive_study
@@ -98,7 +98,7 @@ def test_a_backup_taken_under_load_restores_to_the_same_report(launch, arrive, t
         transaction.set_rollback(True)
 
     restore_backup(backup, replace=True)
-    assert study_report(Study.objects.get()) == report
+    assert export_of(Study.objects.get()) == export
     assert arrive("?PROLIFIC_PID=person-0").answer("1").is_rating and Rating.objects.count() == len(kept) + 1
 
 
@@ -116,6 +116,7 @@ def test_every_value_survives_a_trip_through_both_databases(tmp_path, home):
     assert every_row() == rows
 
 
+@once
 def test_data_is_replaced_only_on_request_and_is_backed_up_first(launch, arrive, home):
     access.new_sign_in_secret()  # as a first start does
     restore_backup(stored())
@@ -132,14 +133,23 @@ def test_data_is_replaced_only_on_request_and_is_backed_up_first(launch, arrive,
     assert every_row() == rows
 
 
+def test_another_connection_is_noticed():
+    other = connection.copy()
+    other.ensure_connection()
+    try:
+        with other.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM annotation_study")
+        assert others_are_connected()
+    finally:
+        other.close()
+
+
 def a_file(name):
     return lambda records: records.insert(1, {"file": name, "data": "eA=="})
 
 
 def test_a_restore_that_fails_changes_nothing(launch, tmp_path, home):
-    launch(pairs(1))
     (home / "secret_key").write_text("own")
-    rows = every_row()
     for change, why in [
         (setting("rating", "assignment_id", 10**9), "do not fit"),
         (setting("rating", "step", "one"), "wrong kind"),
@@ -147,7 +157,6 @@ def test_a_restore_that_fails_changes_nothing(launch, tmp_path, home):
         (setting("item", "key", "\ud800"), "do not fit"),
         (setting("item", "position", 10**30), "do not fit"),
         (lambda records: records.pop(-2), "does not hold the rows"),
-        (lambda records: records.pop(1), "no secret key"),
         (lambda records: records[-2].update(table="django_migrations"), "does not belong"),
         (lambda records: records[-2].update(columns=["x"] * len(records[-2]["columns"])), "columns"),
         (lambda records: records[0]["migrations"].append(["annotation", "9999_later"]), "newer Blindpanel"),
@@ -155,12 +164,18 @@ def test_a_restore_that_fails_changes_nothing(launch, tmp_path, home):
         *((a_file(name), "does not belong") for name in ("uploads/..", "blindpanel.sqlite3")),
     ]:
         with pytest.raises(UserError, match=why):
-            restore_backup(verified(rewritten(stored().path, tmp_path / "bad", change), "backup"), replace=True)
+            restore_backup(verified(rewritten(stored().path, tmp_path / "bad", change), "backup"))
+        assert not Study.objects.exists()
+    launch(pairs(1))
+    rows, late = every_row(), rewritten(stored().path, tmp_path / "bad", lambda records: records.pop(1))
+    with pytest.raises(UserError, match="no secret key"):
+        restore_backup(verified(late, "backup"), replace=True)
     assert every_row() == rows and (home / "secret_key").read_text() == "own"
     assert not (tmp_path / "out").exists() and not list(home.glob(".restoring*"))
     launch(pairs(1), slug="next")
 
 
+@once
 def test_a_paid_run_waits_for_its_owner_and_keeps_its_lost_calls_on_the_books():
     notes = restore_backup(stored()).notes
     judge = Judge.objects.get(rater__name="half")

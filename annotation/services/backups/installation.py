@@ -79,7 +79,10 @@ def restore_backup(snapshot: Snapshot, *, replace: bool = False, moved: bool = F
             key = files.prepare()
         files.put_in_place()
     if conf.secret_key() != key:
-        notes.append(f"The secret key in use is not the backup's, which is now in {Path(settings.HOME, KEY)}.")
+        notes.append(
+            "BLINDPANEL_SECRET_KEY is not the backup's key, without which teams' Prolific tokens cannot be read. "
+            f"Set it to the key in {Path(settings.HOME, KEY)}, or unset it."
+        )
     return Restored(replaced, notes)
 
 
