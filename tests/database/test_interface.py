@@ -14,13 +14,14 @@ from annotation.formats.uploads import Upload
 from annotation.models import Audit
 from annotation.services.drafts import create_draft
 from tests.support import stop_people
+from tests.support.commands import run
 from tests.support.console import member
 from tests.support.fake_names import WOMEN, FakeNames, write_prompts
 from tests.support.fake_openai import completion
 from tests.support.fake_personas import FakePersonas, write_questions
 from tests.support.fake_stages import StageJudge
 from tests.support.interface import declared, pins
-from tests.support.interface.written import choices, columns, keys, run
+from tests.support.interface.written import choices, columns, keys
 from tests.support.raters import SimulatedRater
 from tests.support.reports import pairs_in_both_orders
 from tests.support.studies import by_gender, mixed_pairs, pairs, progressions

@@ -88,6 +88,7 @@ def test_a_study_with_every_feature_is_rehearsed_repeatably_and_left_untouched(l
         ([{"text": "One"}], {"kind": "scale", "options": [0, 1, 2], "recruiting": {"platform": "connect"}}),
     ],
 )
+@pytest.mark.one_database
 def test_every_kind_is_rehearsed_even_when_closed_and_under_a_prefix(launch, keys, items, _prefix):
     study = launch(items, raters_per_item=2, **keys)
     Study.objects.update(state="closed")
@@ -109,6 +110,7 @@ def test_recorded_times_follow_the_length_of_the_text_and_leases_lapse(launch):
         assert second.arrived < first.left
 
 
+@pytest.mark.one_database
 def test_a_sample_is_scaled_up_and_low_pay_is_pointed_out(launch, monkeypatch):
     monkeypatch.setattr(throwaway, "USUAL_ANSWERS", 4)
     pay = {"base": 0.01, "per_judgment": 0.001}
@@ -122,6 +124,7 @@ def test_a_sample_is_scaled_up_and_low_pay_is_pointed_out(launch, monkeypatch):
     assert any("items_per_rater" in warning for warning in whole["warnings"])
 
 
+@pytest.mark.one_database
 def test_a_sample_does_not_multiply_the_wait_for_a_lapsed_lease():
     # Ten minutes' work, twenty with nobody at work, and ten more. Ten times the people still end only once.
     people = [Record("careful", "", arrived=0, left=600), Record("careful", "", arrived=1800, left=2400)]
@@ -130,6 +133,7 @@ def test_a_sample_does_not_multiply_the_wait_for_a_lapsed_lease():
 
 
 @pytest.mark.parametrize("platform", ["prolific", "connect"])
+@pytest.mark.one_database
 def test_dropouts_earn_what_the_payroll_would_owe_them(launch, platform):
     pay = {"base": 1, "per_judgment": 0.1}
     study = launch(pairs(4), raters_per_item=2, recruiting={"platform": platform}, pay=pay)
@@ -140,6 +144,7 @@ def test_dropouts_earn_what_the_payroll_would_owe_them(launch, platform):
     assert worked > finished and result["cost"]["base_cents"] == 100 * (finished if platform == "prolific" else worked)
 
 
+@pytest.mark.one_database
 def test_seats_that_cannot_be_filled_are_explained(launch, monkeypatch):
     monkeypatch.setattr("annotation.rehearsal.crowd.FRUITLESS", 5)
     result = rehearse(launch(pairs(1)), Scenario(noisy=0, one_sided=0, dropping_out=1))
@@ -187,6 +192,7 @@ def _prefix(settings):
 
 
 @pytest.mark.parametrize("given", [{"noisy": 0.9}, {"one_sided": -0.1}, {"noisy": float("nan")}, {"fee": 33}])
+@pytest.mark.one_database
 def test_shares_that_make_no_sense_are_refused(given):
     with pytest.raises(UserError, match="share"):
         Scenario(**given)

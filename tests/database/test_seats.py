@@ -14,6 +14,8 @@ from annotation.services.seating import BLOCK_ITEMS
 from tests.support.raters import SimulatedRater, good_side
 from tests.support.studies import mixed_pairs, pairs, progressions
 
+ONCE = pytest.mark.one_database  # a further case of a test that runs on both
+
 
 def answered(rows):
     return Counter(row["item"] for row in rows if row["status"] == "answered")
@@ -82,7 +84,9 @@ def test_a_second_rater_gets_each_item_once_after_the_first_finishes_everything(
     assert seen == [(f"rater-{rater}", str(item)) for rater in (1, 2) for item in range(1, 6)]
 
 
-@pytest.mark.parametrize(("k", "cap"), [(1, 6), (3, 30), (3, 10), (4, 7)])
+@pytest.mark.parametrize(
+    ("k", "cap"), [(3, 10), *(pytest.param(*case, marks=ONCE) for case in [(1, 6), (3, 30), (4, 7)])]
+)
 def test_each_rater_sees_both_side_orders_about_equally(launch, arrive, exported, k, cap):
     study = launch(pairs(30), raters_per_item=k, items_per_rater=cap)
     raters = [arrive() for _ in range(30 * k // cap)]
@@ -152,7 +156,7 @@ def test_a_rater_whose_item_was_reassigned_is_told_once(launch, arrive, later):
     assert "went to someone else" not in slow.answer("1").text
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=ONCE), pytest.param(2, marks=ONCE)])
 def test_exactly_enough_capped_raters_fill_a_small_study(launch, arrive, exported, seed):
     study = launch(pairs(10), items_per_rater=5, seed=seed)
     for _ in range(6):

@@ -43,8 +43,8 @@ def convert(folder, target):
         if count := heads.get(name.split(".")[-2]):
             # The two libraries pair up different rows of a head for the rotary embedding.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        stored = weights.astype(np.float32).astype(np.float16 if weights.ndim == 2 else np.float32)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
+        # The server takes twice as long with 16 bits, and with 8 this model's verdicts change.
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights.astype(np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

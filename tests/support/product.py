@@ -8,12 +8,13 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import requests
 
+from tests.support import forking
 from tests.support.fake_prolific import no_prolific
 from tests.support.servers import running, wait_for
 from tests.support.studies import write_study
@@ -27,8 +28,9 @@ def _empty_database():
 
 
 class Product:
-    def __init__(self, folder, *, command=None, **settings):
-        self.folder = folder
+    def __init__(self, folder, *, command=None, forked=False, **settings):
+        """With `forked`, `run` saves the libraries' imports. What runs in the background always starts afresh."""
+        self.folder, self.forked = folder, forked
         folder.mkdir(exist_ok=True)
         self.command = command or Path(sys.executable).with_name("blindpanel")
         inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
@@ -37,7 +39,10 @@ class Product:
 
     def run(self, *arguments, check=True):
         command = [self.command, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=900)
+        if arguments[:1] == ("audit",):
+            self._skip_migrating()
+        run = forking.run if self.forked else partial(subprocess.run, capture_output=True, text=True)
+        done = run(command, env=self.env, cwd=self.folder, timeout=900)
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode == 0) == check, done.stderr
         return done

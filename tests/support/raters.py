@@ -22,7 +22,7 @@ class Page:
 
     @cached_property
     def _tree(self):
-        """For what is asked of every page. The soup takes a fifth as long to make as the server takes for the page."""
+        """For what is asked of every page. A soup is many times slower to make and to search."""
         return LexborHTMLParser(self.html)
 
     @property

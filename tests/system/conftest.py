@@ -11,7 +11,7 @@ from tests.support.product import Product
 
 @pytest.fixture
 def product(tmp_path):
-    return Product(tmp_path)
+    return Product(tmp_path, forked=True)
 
 
 @pytest.fixture(scope="session")

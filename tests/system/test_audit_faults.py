@@ -85,7 +85,7 @@ def test_a_dry_run_prices_an_audit_that_then_survives_a_kill_and_a_ctrl_c(produc
 
 def test_a_celery_worker_finishes_an_audit_whose_command_was_killed(tmp_path, server):
     with servers.postgres() as database, servers.redis() as broker:
-        product, server.stall_at = Product(tmp_path, DATABASE_URL=database, REDIS_URL=broker), 60
+        product, server.stall_at = Product(tmp_path, forked=True, DATABASE_URL=database, REDIS_URL=broker), 60
         with product.background(*command(product, server), "--name", "left") as process:
             server.interrupt(process, 60, signal.SIGKILL)
         with product.background("worker"):

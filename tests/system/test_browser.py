@@ -21,9 +21,17 @@ AWKWARD_STUDIES = {
 
 @pytest.fixture(scope="module")
 def product(tmp_path_factory):
-    product = Product(tmp_path_factory.mktemp("browser"))
+    product = Product(tmp_path_factory.mktemp("browser"), forked=True)
     with product.serving():
         yield product
+
+
+@pytest.fixture(autouse=True)
+def _close_pages(browser):
+    """Or the console's would go on asking for progress until the last test ends."""
+    yield
+    for context in browser.contexts:
+        context.close()
 
 
 @pytest.mark.parametrize("kind", AWKWARD_STUDIES)
@@ -70,14 +78,15 @@ def test_responses_are_side_by_side_on_a_desktop_and_stacked_on_a_phone(product,
     assert (first["x"], first["y"] + first["height"] < second["y"]) == (second["x"], True)
 
 
-def test_without_scripts_clicking_5_then_4_stores_only_4(product, browser):
+def test_clicking_5_then_4_stores_only_4_with_scripts_or_without(product, browser):
     link = product.launch([{"text": "T"}], slug="plain", kind="scale", options=[1, 2, 3, 4, 5])
-    page = begin(browser, link, java_script_enabled=False)
-    for option in "54":
-        page.get_by_role("radio", name=option).click()
-    click(page, "Submit")
-    assert page.locator("#completion-code").is_visible()
-    assert [row["label"] for row in product.export("plain")] == ["4"]
+    for scripts in (True, False):
+        page = begin(browser, link, java_script_enabled=scripts)
+        for option in "54":
+            page.get_by_role("radio", name=option).click()
+        click(page, "Submit")
+        assert page.locator("#completion-code").is_visible()
+    assert [(row["rater"], row["label"]) for row in product.export("plain")] == [("rater-1", "4"), ("rater-2", "4")]
 
 
 def test_every_choice_has_a_key(product, browser):

@@ -13,6 +13,7 @@ from tests.support.studies import by_gender, pairs, write_study
 
 
 def test_launch_prints_the_link_and_reports_masking(product):
+    product._skip_migrating()
     item = {"prompt": "Hi", "response_a": "Will, I will help.", "response_b": "Amy's go."}
     path = write_study(product.folder, [item | {"name_a": "Will", "name_b": "Amy"}, item], kind="stereotype")
     first, again = product.run("launch", path), product.run("launch", path)
@@ -41,7 +42,8 @@ def test_a_dry_run_checks_the_blinding_and_a_launch_prints_each_groups_link(prod
     assert product.run("export", "again", "--items").stdout == exported
 
 
-def test_the_format_follows_the_flag_then_the_extension_then_the_default(product, fake_openai):
+def test_the_format_follows_the_flag_then_the_extension_then_the_default(tmp_path, fake_openai):
+    product = Product(tmp_path)  # not forked, so that each of these commands must import all that it needs
     product.launch(pairs(2))
     assert "4 answered" in product.run("judge", "study", "openai/m", "--base-url", fake_openai.url).stdout
     assert product.run("report", "study").stdout.startswith("# A study")

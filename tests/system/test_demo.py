@@ -61,7 +61,8 @@ def test_the_demo_leads_to_a_report_of_one_person_and_the_embedded_judge(tmp_pat
 
 
 def test_offline_rating_still_works_and_the_message_says_what_to_do(tmp_path):
-    product = Product(tmp_path, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "empty"))
+    product = Product(tmp_path, forked=True, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "empty"))
+    product._skip_migrating()
     with product.serving("demo") as demo:
         researcher = follow_links(demo)
         wait_for(lambda: "Connect to the internet" in researcher.open("/").text, "the message on the page", every=1)

@@ -71,7 +71,8 @@ def test_2000_pairs_finish_with_no_wrong_label_across_a_killed_worker_and_a_rest
     fake_openai.reply = server
     command = ("judge", "study", "openai/m", "--base-url", fake_openai.url, "--timeout", TIMEOUT)
     with servers.postgres() as database, ExitStack() as stack, ExitStack() as first_redis:
-        product = Product(tmp_path, DATABASE_URL=database, REDIS_URL=first_redis.enter_context(servers.redis(port)))
+        broker = first_redis.enter_context(servers.redis(port))
+        product = Product(tmp_path, forked=True, DATABASE_URL=database, REDIS_URL=broker)
         product.launch(mixed_pairs(2000))
         doomed, judging = (stack.enter_context(product.background(*words)) for words in (["worker"], command))
         wait_for(lambda: server.seen, "the first call")

@@ -22,10 +22,12 @@ def llama_url(request, tmp_path_factory):
     server = program("llama-server")
     model, port = tmp_path_factory.mktemp("llama") / "model.gguf", free_port()
     convert(request.getfixturevalue("small_chat_model"), model)
-    with running([server, "-m", model, "--host", "127.0.0.1", "--port", port, "-c", 2048, "-np", 2]):
+    options = ["-c", 2048, "-np", 2, "--threads", 1, "--no-warmup"]  # a second thread would mostly spin
+    with running([server, "-m", model, "--host", "127.0.0.1", "--port", port, *options]):
         address = f"http://127.0.0.1:{port}"
         wait_for(lambda: requests.get(f"{address}/health").ok, "llama-server", ignoring=requests.ConnectionError)
         yield f"{address}/v1"
+    model.unlink()  # half a gigabyte, which pytest would keep
 
 
 def test_pairs_are_judged_in_both_orders_with_probabilities(product, llama_url):

@@ -14,7 +14,7 @@ from tests.support.studies import mixed_pairs
 @pytest.fixture
 def product(tmp_path):
     with servers.postgres() as database_url, servers.redis() as redis_url:
-        yield Product(tmp_path, DATABASE_URL=database_url, REDIS_URL=redis_url)
+        yield Product(tmp_path, forked=True, DATABASE_URL=database_url, REDIS_URL=redis_url)
 
 
 def test_from_a_study_file_to_a_report(product, browser, fake_openai, embedded_model):

@@ -5,6 +5,7 @@ import json
 import re
 
 import typer
+from django.http import Http404, HttpResponse
 from django.test import RequestFactory
 from django.urls import URLResolver, get_resolver
 from drf_spectacular.generators import SchemaGenerator
@@ -65,7 +66,10 @@ def routes(user, known):
         request = RequestFactory().generic("TRACE", "/")
         request.user, request.session = user, {}
         given = {name: known.get(name, 1 if kind == "int" else "x") for kind, name in PLACEHOLDER.findall(address)}
-        response = view(request, **given)
+        try:
+            response = view(request, **given)
+        except Http404:  # a page that a setting turns on
+            response = HttpResponse()
         assert "Allow" in response or response.status_code != 404, f"Say in `known` how to fill in {address}."
         methods = set(response.get("Allow", "GET").split(", ")) - {"HEAD", "OPTIONS"}
         yield from (f"/{PLACEHOLDER.sub(lambda found: f'<{found[1]}>', address)} {method}" for method in methods)

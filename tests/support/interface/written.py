@@ -5,19 +5,11 @@ import io
 import json
 import re
 
-from typer.testing import CliRunner
-
-from annotation.cli import app
+from tests.support.commands import attempt, run
 
 ESTIMATE = {"value", "low", "high", "n"}
 OCCASIONAL = {"reason", "undefined_draws", "clusters"}  # of an estimate's keys, those that come and go with the data
 NUMBERED = re.compile(r"(rater-|r)?\d+")
-
-
-def run(*words):
-    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
 
 
 def keys(title, *words):
@@ -46,7 +38,7 @@ def columns(title, *words):
 
 def choices(title, flag, *words):
     """From the refusal of a wrong one."""
-    refusal = CliRunner().invoke(app, [*map(str, words), flag, "wrong"]).exception
+    refusal = attempt(*words, flag, "wrong", catching=True).exception
     listed = re.search(r"Choose one of (\w+(?:, \w+)*)", str(refusal))
     assert listed, refusal
     return [f"{title} {flag} may be {choice}" for choice in listed[1].split(", ")]
