@@ -9,6 +9,7 @@ from annotation.kinds.screen import Passage, Screen
 # Other braces, as in JSON, are text. So is a name in double braces, which loses one pair.
 PLACEHOLDER = re.compile(r"\{(\{[^\W\d]\w*\})\}|\{([^\W\d][\w.\[\]]*)\}")
 WHOLE_ITEM = "item"
+MAX_PLACEHOLDERS = 200  # each may put the whole item into every prompt
 
 
 def placeholders(template: str) -> list[str]:
@@ -21,7 +22,8 @@ def filled(template: str, screen: Screen, parts: Mapping[str, str], fence: str) 
     _check(placeholders(template), screen, parts, passages)
 
     def fill(found: re.Match[str]) -> str:
-        name, before, after = found[2], template[: found.start()], template[found.end() :]
+        name, (start, end) = found[2], found.span()
+        before, after = template[max(start - 200, 0) : start], template[end : end + 1]
         if not name:
             return found[1]
         if name in parts:
@@ -30,9 +32,9 @@ def filled(template: str, screen: Screen, parts: Mapping[str, str], fence: str) 
         text = "\n\n".join(quoted(passage, fence) for passage in shown)
         # The options name passages by their headings, so each keeps its own unless the template has just given it.
         heading = shown[0].heading
-        if name != WHOLE_ITEM and re.search(rf"\b{heading}\W*$", before[-200:], re.IGNORECASE):
+        if name != WHOLE_ITEM and re.search(rf"\b{heading}\W*$", before, re.IGNORECASE):
             text = text.removeprefix(f"{heading}:\n")
-        return ("\n" if before[-1:].strip("\n") else "") + text + ("\n" if after[:1].strip("\r\n") else "")
+        return ("\n" if before[-1:].strip("\n") else "") + text + ("\n" if after.strip("\r\n") else "")
 
     return PLACEHOLDER.sub(fill, template).strip()
 
@@ -47,6 +49,8 @@ def _named_passages(screen: Screen) -> dict[str, Passage]:
 
 
 def _check(used: list[str], screen: Screen, parts: Mapping[str, str], passages: Mapping[str, Passage]) -> None:
+    if len(used) > MAX_PLACEHOLDERS:
+        raise UserError(f"The template has {len(used):,} placeholders, and the limit is {MAX_PLACEHOLDERS}.")
     known = [WHOLE_ITEM, *passages, *parts]
     for name in used:
         if name not in known:

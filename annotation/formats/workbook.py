@@ -15,8 +15,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from annotation.formats.cells import cell_text
 from annotation.formats.grid import TOP_ROWS, Row, column_names, header_index, known_names
-from annotation.formats.tallies import within_limits
 from annotation.formats.limits import MAX_BYTES, MAX_SHEET_CELLS, past_span
+from annotation.formats.tallies import within_limits
 from annotation.formats.text import FileError, listed, quoted, read_bytes
 
 MAX_EXPANSION = 200  # real workbooks unpack to about 10 times their size

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from annotation.kinds.base import Answers, Content, Level, Prepared, SingleStep, checked_text, text_field
+from annotation.kinds.base import Answers, Content, InvalidItem, Level, Prepared, SingleStep, checked_text, text_field
 from annotation.kinds.masking import mask_names
 from annotation.kinds.screen import Option, Passage, Screen, check_choice
 
 NAME_FIELDS = ("name_a", "name_b")
+MAX_NAME_LENGTH = 1000  # each of its words is looked for in each text
 CHOICES = ("1", "2", "neither")
 
 
@@ -32,6 +33,8 @@ class Pair(SingleStep):
         given = (field for field in NAME_FIELDS if row.get(field) is not None)
         written = (checked_text(row[field], f"'{field}'", may_be_blank=True) for field in given)
         names = tuple(name for name in written if name.strip())
+        if any(len(name) > MAX_NAME_LENGTH for name in names):
+            raise InvalidItem(f"a name in {' or '.join(NAME_FIELDS)} is longer than {MAX_NAME_LENGTH:,} characters")
         masked = {field: mask_names(text, names) for field, text in texts.items()}
         content = {field: text for field, (text, _) in masked.items()}
         return Prepared(content, names, masked=sum(count for _, count in masked.values()))
