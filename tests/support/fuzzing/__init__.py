@@ -1,0 +1,1 @@
+"""Fuzzing: targets that take bytes, and seeded ways to spoil their samples."""
