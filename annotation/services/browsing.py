@@ -43,7 +43,9 @@ def item_at(study: Study, position: int) -> Item:
 
 def rating_list(study: Study) -> QuerySet[Rating]:
     """With each one's `assignment.rater` and `assignment.item`. Filter it by either."""
-    ratings = Rating.objects.filter(assignment__study=study).select_related("assignment__rater", "assignment__item")
+    ratings = Rating.objects.filter(assignment__rater__study=study).select_related(
+        "assignment__rater", "assignment__item"
+    )
     return ratings.defer("assignment__item__content", "assignment__item__metadata").order_by("pk")
 
 

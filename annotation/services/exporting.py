@@ -111,7 +111,8 @@ def _filters(study: Study, selection: Selection) -> Iterator[tuple[str, str, Q]]
 
 
 def _ratings(study: Study) -> QuerySet[Rating]:
-    return Rating.objects.filter(assignment__study=study)
+    """By way of the raters: the study's own index would lead through every free seat too."""
+    return Rating.objects.filter(assignment__rater__study=study)
 
 
 def _rows(study: Study, ratings: QuerySet[Rating], sources: dict[str, str]) -> Iterator[RatingRow]:

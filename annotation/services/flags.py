@@ -14,7 +14,7 @@ def study_flags(study: Study) -> dict[int, list[Flag]]:
     Judges and imported raters have none: their times and screens were not ours to observe.
     """
     ratings = Rating.objects.filter(
-        assignment__study=study, assignment__pool__in=study.pools, status=Rating.Status.ANSWERED
+        assignment__rater__study=study, assignment__pool__in=study.pools, status=Rating.Status.ANSWERED
     ).annotate(reasoned=ExpressionWrapper(~Q(reason=""), BooleanField()))
     seat = ("assignment__rater", "assignment__item", "step", "assignment__order")
     rows = ratings.values_list(*seat, "choice", "seconds", "signals", "reasoned")

@@ -29,7 +29,7 @@ class Pace:
 
 def study_pace(study: Study) -> Pace:
     ratings = Rating.objects.filter(
-        assignment__study=study, assignment__pool__in=study.pools, assignment__rater__excluded_at=None
+        assignment__rater__study=study, assignment__pool__in=study.pools, assignment__rater__excluded_at=None
     )
     seconds = ratings.filter(status=Rating.Status.ANSWERED, seconds__isnull=False).order_by("seconds")
     count = seconds.count()

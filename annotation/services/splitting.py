@@ -72,7 +72,8 @@ def part_finder(study: Study) -> Callable[[str, str], str | None]:
     Only the tuning items are fixed. The rest follow from clusters as they now are, so that an item which is
     rated or added later, or whose cluster grows, is never held out beside a tuning item.
     """
-    tuning = dict(study.items.filter(part__name=TUNING).values_list("key", "cluster"))
+    is_split = Split.objects.filter(study=study).exists()  # or the query would look at every item for nothing
+    tuning = dict(study.items.filter(part__name=TUNING).values_list("key", "cluster")) if is_split else {}
     clusters = set(tuning.values())
     if not tuning:
         return lambda key, cluster: None

@@ -24,11 +24,13 @@ from annotation.models import Assignment, Rating
 from annotation.reports.clues import shown
 from annotation.reports.giveaways import find_giveaways
 from annotation.services import additions, bulk, exporting, imported_pool, importing
-from annotation.services.browsing import ItemPages
+from annotation.services.browsing import ItemPages, rating_list
 from annotation.services.changing import add_items
 from annotation.services.excluding import erase_on_request
-from annotation.services.exporting import item_records, ratings_table
+from annotation.services.exporting import item_records, left_out, ratings_table
+from annotation.services.flags import study_flags
 from annotation.services.launching import launch_study
+from annotation.services.pace import study_pace
 from annotation.services.progress import overviews, study_progress
 from annotation.services.seating import shuffled_ranks
 from tests.support.studies import pairs, progressions, write_study
@@ -247,14 +249,15 @@ def test_a_person_who_is_erased_during_an_import_stays_so(launch, tmp_path, monk
 
 
 @on_sqlite
-def test_progress_and_the_last_page_of_items_cost_no_more_in_a_larger_study(launch):
+def test_the_consoles_counts_and_lists_cost_no_more_for_more_items(launch):
     """Counted in steps of SQLite's virtual machine."""
 
     def steps(count):
         study, ticks = launch(pairs(count), slug=f"s{count}"), []
         connection.connection.set_progress_handler(lambda: ticks.append(1), 10)
         with CaptureQueriesContext(connection) as queries:
-            study_progress(study), overviews([study])
+            study_progress(study), overviews([study]), study_pace(study), study_flags(study), left_out(study)
+            list(rating_list(study)), list(ratings_table(study).rows)
             assert [item.position for item in ItemPages(study)[count - 2 : count]] == [count - 1, count]
         connection.connection.set_progress_handler(None, 0)
         assert not any("content" in query["sql"] for query in queries)
