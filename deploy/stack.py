@@ -70,6 +70,7 @@ class Service:
         return self.process is not None and self.process.poll() is None
 
     def start(self) -> None:
+        options: dict[str, Any] = {"cwd": self.folder, **self.options}
         with self.log.open("ab") as log:
             # In a session of its own, so that Ctrl-C reaches only this script, which stops each in its turn.
             self.process = subprocess.Popen(
@@ -80,7 +81,7 @@ class Service:
                 stderr=log,
                 start_new_session=True,
                 preexec_fn=self._end_with_this_script,
-                **{"cwd": self.folder} | self.options,
+                **options,
             )
         self.ended_at = None
         self.pid_file.write_text(f"{self.process.pid}\n")
@@ -198,8 +199,8 @@ def postgres(folder: Path, port: int, password: str) -> Service:
         draft.rename(data)
 
     def ready() -> bool:
-        asking = [programs / "pg_isready", "-q", "-h", LOOPBACK, "-p", str(port), "-U", "blindpanel", "-d", "postgres"]
-        return subprocess.run(asking).returncode == 0
+        asking = ["-q", "-h", LOOPBACK, "-p", str(port), "-U", "blindpanel", "-d", "postgres"]
+        return subprocess.run([programs / "pg_isready", *asking]).returncode == 0
 
     command = [programs / "postgres", "-D", data, "-h", LOOPBACK, "-p", port, "-k", "", "-N", 200]
     return Service("postgres", command, folder, env, ready, signal.SIGINT, options)

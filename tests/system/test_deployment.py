@@ -30,6 +30,7 @@ from tests.support.studies import mixed_pairs
 SCRIPT = [sys.executable, ROOT / "deploy" / "stack.py"]
 SERVICES = {"postgres", "redis", "web-1", "web-2", "worker-1", "worker-2", "scheduler", "proxy"}
 GIVEN = {"OPENAI_API_KEY": "the-workers-key", "BLINDPANEL_METRICS_TOKEN": "a-token-for-the-monitor"}
+HALF_WRITTEN = (ValueError, FileNotFoundError)
 NOTE_VIOLATIONS = "addEventListener('securitypolicyviolation', (event) => console.error(event.violatedDirective))"
 
 
@@ -163,7 +164,7 @@ def test_the_whole_job_works_through_the_proxy_and_outlives_a_web_server(stack, 
     console.close()
 
     check_the_proxys_edges(stack, api)
-    wait_for(lambda: stack.pids().get("web-1", pids["web-1"]) != pids["web-1"], "another server", ignoring=ValueError)
+    wait_for(lambda: stack.pids().get("web-1", pids["web-1"]) != pids["web-1"], "a new one", ignoring=HALF_WRITTEN)
     assert stack.health("worker") == stack.health("scheduler") == 0
 
     everything = [*pids.values(), *stack.pids().values()]
