@@ -21,6 +21,7 @@ from annotation.formats.text import FileError
 FORMAT = 1
 MAX_LINE_BYTES = 512 << 20
 MAX_EXPANSION = 100  # times the compressed bytes read so far, beyond the allowance
+MAX_LINE_EXPANSION = 10  # likewise within one line, as parsing it takes many times its size
 ALLOWANCE_BYTES = 8 << 20
 PIECE_BYTES = 1 << 20
 OPENING, TOTALS, CHECKSUM = b'{"blindpanel":"', b'{"totals":', b'{"sha256":'
@@ -213,16 +214,16 @@ def _checked_lines(path: Path) -> Iterator[bytes]:
 def _lines(path: Path) -> Iterator[bytes]:
     with _opened(path) as raw, gzip.GzipFile(fileobj=raw) as file:
         pieces: list[bytes] = []
+        line_start = 0
         try:
             while piece := file.readline(PIECE_BYTES):
                 pieces.append(piece)
-                if file.tell() > ALLOWANCE_BYTES + raw.tell() * MAX_EXPANSION:
-                    problem = f"it expands to over {MAX_EXPANSION} times its size, as no file of ours does."
-                    raise FileError(path, (None, problem))
+                _check_expansion(path, file.tell(), raw.tell(), MAX_EXPANSION)
+                _check_expansion(path, len(pieces) * PIECE_BYTES, raw.tell() - line_start, MAX_LINE_EXPANSION)
                 if len(pieces) * PIECE_BYTES > MAX_LINE_BYTES:
                     raise FileError(path, (None, f"a line is past the limit of {MAX_LINE_BYTES >> 20} MiB."))
                 if piece.endswith(b"\n"):
-                    line, pieces = b"".join(pieces), []
+                    line, pieces, line_start = b"".join(pieces), [], raw.tell()
                     yield line
         except EOFError as error:
             raise Damaged(path, "it is cut short") from error
@@ -230,6 +231,11 @@ def _lines(path: Path) -> Iterator[bytes]:
             raise Damaged(path, "it cannot be unpacked") from error
         if pieces:
             raise Damaged(path, "its last line is not whole")
+
+
+def _check_expansion(path: Path, plain: int, packed: int, most: int) -> None:
+    if plain > ALLOWANCE_BYTES + packed * most:
+        raise FileError(path, (None, f"it expands to over {most} times its size, as no file of ours does."))
 
 
 @contextmanager

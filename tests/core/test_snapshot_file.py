@@ -86,11 +86,13 @@ def test_other_files_are_named_for_what_they_are(tmp_path):
 
 def test_a_file_that_expands_too_far_is_refused_in_little_memory(tmp_path, monkeypatch):
     header = gzip.compress(json.dumps(HEADER.model_dump(mode="json"), separators=(",", ":")).encode() + b"\n")
-    (path := tmp_path / "bomb").write_bytes(header + gzip.compress(b" " * (1 << 20)) * 4000)  # 4 GB
+    path = tmp_path / "bomb"
     tracemalloc.start()
     try:
-        with pytest.raises(UserError, match="expands to over 100 times"):
-            read(path)
+        for ending, most in ((b"\n", 100), (b"", 10)):  # many lines, or one
+            path.write_bytes(header + gzip.compress(b" " * 1_000_000 + ending) * 4000)
+            with pytest.raises(UserError, match=f"expands to over {most} times"):
+                read(path)
         assert tracemalloc.get_traced_memory()[1] < 40 << 20
     finally:
         tracemalloc.stop()
@@ -100,7 +102,7 @@ def test_a_file_that_expands_too_far_is_refused_in_little_memory(tmp_path, monke
 
 
 def test_our_own_files_are_never_refused_for_repeating_themselves(tmp_path):
-    records = [Rows("table", ["text"], [["a" * 1_000_000]])] * 12
+    records = [Rows("table", ["text"], [["a" * size]]) for size in [1_000_000] * 12 + [12_000_000]]
     assert read(written(tmp_path / "dull", records)) == records
 
 

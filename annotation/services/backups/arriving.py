@@ -121,7 +121,7 @@ class Arrival:
         with connection.constraint_checks_disabled(), connection.cursor() as cursor:
             for model in reversed(CARRIED):
                 key, table = model._meta.pk, model._meta.db_table
-                ids = self.ids(key.related_model or model)  # type: ignore[arg-type]
+                ids = self.ids(key.related_model or model)
                 some = f"SELECT {key.column} FROM {table} WHERE {key.column} BETWEEN %s AND %s LIMIT {LINE_ROWS}"
                 while ids:
                     with _giving_way():

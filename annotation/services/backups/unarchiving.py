@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from pydantic import ValidationError
 
 from annotation.errors import UserError
@@ -140,7 +140,11 @@ def _share(arrival: Arrival, only: list[int] | None) -> list[str]:
     ids = arrival.ids(ModelCall)
     calls = ModelCall.objects.filter(pk__gte=ids.start, pk__lt=ids.stop)
     wanted = calls.values_list("pk", flat=True) if only is None else only
-    if not (added := replies.share(list(wanted))):
+    try:
+        added = replies.share(list(wanted))
+    except OperationalError as error:  # the study is in, and that stands
+        return [f"Its stored replies could not all be shared, so its judges may ask for some again: {error}"]
+    if not added:
         return []
     which = "" if only is None else ", which its judges would otherwise ask for again,"
     return [f"Added {counted(added, 'stored reply', 'stored replies')}{which} to those that all studies here share."]
