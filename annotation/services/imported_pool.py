@@ -14,7 +14,15 @@ from annotation.formats.earlier_ratings import Unfit
 from annotation.formats.text import counted, listed
 from annotation.models import Assignment, Rater, Rating, Study
 from annotation.models.rater import IMPORTED
-from annotation.services.bulk import Row, delete_gently, insert_at_once, insert_gently, update_statistics, with_values
+from annotation.services.bulk import (
+    BATCH_ROWS,
+    Row,
+    delete_gently,
+    insert_at_once,
+    insert_gently,
+    update_statistics,
+    with_values,
+)
 from annotation.services.events import log
 from annotation.services.people import new_pseudonyms
 from annotation.services.progress import imported_ratings
@@ -22,6 +30,7 @@ from annotation.services.progress import imported_ratings
 COLUMNS = ("rater", "item_id", "order", "step", "choice", "label", "seconds")
 SEAT = ["item_id", "rater_id"]
 SEAT_COLUMNS = ("study_id", "pool", "state", "token", "block", "item_id", "rater_id", "seat", "order")
+ITEMS_LIKE_A_RATER = 30  # so many neighbouring items share about as many index pages as one rater needs
 DONE = Assignment.State.DONE.value
 WAITING = "blindpanel_waiting"  # a table that only this connection sees, and that takes no lock from any other
 CREATE = f"CREATE TEMPORARY TABLE {WAITING} (seat_id bigint, step integer, choice text, label text, seconds float)"
@@ -122,8 +131,12 @@ def _identity(name: str) -> str:
 
 
 def _in_order(frames: Sequence[pl.DataFrame], rater_ids: Mapping[str, int]) -> Iterator[pl.DataFrame]:
+    """By item or by rater, whichever has a batch of seats change fewer pages: they are indexed by both."""
     people = pl.DataFrame({"rater": list(rater_ids), "rater_id": list(rater_ids.values())})
-    return (rows.join(people, on="rater").sort(*SEAT, "step") for rows in frames)
+    for rows in frames:
+        span = rows.select(pl.col("item_id").max() - pl.col("item_id").min()).item()
+        by_rater = len(rows) > BATCH_ROWS and span < ITEMS_LIKE_A_RATER * rows["rater"].n_unique()
+        yield rows.join(people, on="rater").sort(*(SEAT[::-1] if by_rater else SEAT), "step")
 
 
 def _seats(study: Study, frames: Sequence[pl.DataFrame], rater_ids: Mapping[str, int]) -> Iterator[Row]:

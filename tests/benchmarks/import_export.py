@@ -29,8 +29,8 @@ from tests.support.studies import write_study
 RATERS, EACH = 2000, 5  # who made the imported ratings, and how many of them rated an item
 MOST_TIME, MOST_MEMORY = 1.2, 2  # times the rows' own ratio; and as it is
 EXPORTS = ("csv", "jsonl", "parquet", "xlsx")
-USUAL = ("launch", "check-csv", "pages", "add", "import", "export-csv", "export-parquet", "export-items", "download")
-OTHERS = ("launch-csv", "import-again", "export-jsonl", "export-xlsx", "rated-pages")
+USUAL = ("launch", "pages", "export-items", "import", "export-csv", "export-parquet")
+OTHERS = ("check-csv", "launch-csv", "add", "import-again", "export-jsonl", "export-xlsx", "download", "rated-pages")
 PAGES = [
     *(
         "/",

@@ -181,6 +181,7 @@ def test_a_file_in_pieces_imports_as_it_does_whole(launch, exported, tmp_path, m
     for study in (whole, pieced):
         add(study, tmp_path, lines[:6], header)
     said, _ = add(whole, tmp_path, lines, header, name)
+    monkeypatch.setattr(imported_pool, "BATCH_ROWS", 2)
     monkeypatch.setattr(pieces, "PIECE", 700 if name.endswith("csv") else 2500)
     assert add(pieced, tmp_path, lines, header, name) == (said, False)
     assert (said[0].count, said[0].known, "Left out 20 blank labels." in said[1]) == (36, 4, True)
