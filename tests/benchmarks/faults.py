@@ -15,6 +15,7 @@ from tests.support.faults.tally import resent_after_commit
 def main(options, folder):
     size = {"raters": options.raters, "items": options.items, "megabytes": 96 + options.items // 100}
     with busy_site(folder, postgres=options.postgres, **size) as site:
+        site.run_up = 1
         kills = itertools.cycle([site.kill_server, site.kill_web_worker, site.kill_judge_worker])
         for kill in itertools.islice(kills, options.kills):
             kill()

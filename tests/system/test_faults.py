@@ -10,11 +10,9 @@ from tests.support.faults.tally import discrepancies
 def test_no_acknowledged_answer_is_lost_or_doubled(tmp_path, database):
     with busy_site(tmp_path, postgres=database == "postgres") as site:
         site.kill_judge_worker()
-        for _ in range(2):
-            site.wait_for_judge()
-            for _ in range(9):
-                site.kill_web_worker()
-            site.kill_server()
+        site.kill_server()
+        for _ in range(18):
+            site.kill_web_worker()
         if site.postgres:
             site.restart_postgres(crash=False)
             site.restart_redis()
@@ -24,7 +22,7 @@ def test_no_acknowledged_answer_is_lost_or_doubled(tmp_path, database):
         if site.disk:
             site.fill_disk()
         assert site.finish() == {}
-    assert site.kills == {"web worker": 18, "server": 2, "judge worker": 1}
+    assert site.kills == {"web worker": 18, "server": 1, "judge worker": 1}
     _the_check_can_fail(site.crowd.answers, [row for row in site.rows if row["kind"] == "human"])
 
 

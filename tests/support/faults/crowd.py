@@ -19,8 +19,8 @@ from tests.support.faults.tally import Acknowledged
 from tests.support.servers import wait_for
 
 HIDDEN = re.compile(r'<input type="hidden" name="([^"]*)" value="([^"]*)"')
-IDLE_SECONDS = 2  # between one rater's answers, while nothing is being broken
-LONGEST_WAIT = 0.25  # far less than the page's, so that the first one back is not left to rush alone
+IDLE_SECONDS = 15  # between one rater's answers, while nothing is being broken
+LONGEST_WAIT = 0.5  # far less than the page's, so that the first one back is not left to rush alone
 
 
 def hidden_fields(page):
@@ -33,7 +33,7 @@ class Crowd:
 
     def __init__(self, port, slug, size):
         self.port, self.slug = port, slug
-        self.rushing, self.leaving = threading.Event(), threading.Event()
+        self.leaving = threading.Event()
         self.raters = [_Rater(self, f"sim{number}") for number in range(size)]
         self.abandoned = False
 
@@ -46,7 +46,8 @@ class Crowd:
         """Each first sees their last answer through, unless the run has already failed."""
         self.abandoned = error is not None
         self.leaving.set()
-        self.rushing.set()
+        for rater in self.raters:
+            rater.rushing.set()
         try:
             if not error:
                 self.wait_for(lambda: not any(rater.is_alive() for rater in self.raters), "the raters to leave")
@@ -69,17 +70,23 @@ class Crowd:
                     raise rater.error
             return result
 
-        return wait_for(checked, what, every=0.005)
+        return wait_for(checked, what, every=0.01)
 
     @contextmanager
     def rush(self):
         """Everyone answers without pause. The block ends once each has had an answer saved after its last line."""
-        self.rushing.set()
+        for rater in self.raters:
+            rater.rushing.set()
         yield
-        before = [len(rater.answers) for rater in self.raters]
-        for rater, count in zip(self.raters, before, strict=True):
-            self.wait_for(lambda rater=rater, count=count: len(rater.answers) > count, f"{rater.name} to be served")
-        self.rushing.clear()
+        before = {rater: len(rater.answers) for rater in self.raters}
+
+        def all_served():
+            for rater, count in before.items():
+                if len(rater.answers) > count:
+                    rater.rushing.clear()
+            return not any(rater.rushing.is_set() for rater in self.raters)
+
+        self.wait_for(all_served, "everyone to be served")
 
     def wait_until_posting(self):
         self.wait_for(lambda: any(rater.awaiting == "POST" for rater in self.raters), "an answer to be on its way")
@@ -90,7 +97,7 @@ class _Rater(threading.Thread):
         super().__init__(name=name, daemon=True)
         self.crowd, self.link = crowd, f"/s/{crowd.slug}/?PROLIFIC_PID={name}"
         self.random, self.cookies = random.Random(name), SimpleCookie()
-        self.answers, self.mishaps = [], Counter()
+        self.answers, self.mishaps, self.rushing = [], Counter(), threading.Event()
         self.awaiting = self.error = self.sent_at = None
 
     def run(self):
@@ -106,7 +113,7 @@ class _Rater(threading.Thread):
             assert form.get("do") in ("consent", "start"), page
             self._deliver(form)
             return
-        self.crowd.rushing.wait(IDLE_SECONDS)
+        self.rushing.wait(IDLE_SECONDS)
         item, choice = re.search(r"Request (\d+)", page)[1], self.random.choice(["1", "2", "neither"])
         a_is_first = (page.index("GOOD reply") < page.index("POOR reply")) == (int(item) % 2 == 1)
         label = "tie" if choice == "neither" else "a" if (choice == "1") == a_is_first else "b"

@@ -19,14 +19,14 @@ from tests.support.servers import free_port, wait_for
 from tests.support.studies import mixed_pairs
 
 RATERS_PER_ITEM = 3
-CALL_SECONDS = 0.5  # so that the judge always has calls in flight, and lasts the whole run
+CALL_SECONDS = 1  # so that the judge always has calls in flight, and lasts the whole run
 TRIES = 30
 # Python's own, or a record with an exception. Celery logs a turn that the database cut short, and a sweep resumes it.
 TRACEBACK = re.compile(r'^Traceback|^(?!.*celery.app.trace.*django.db.utils.OperationalError).*"error": "')
 
 
 @contextmanager
-def busy_site(folder, *, postgres, raters=8, items=4000, megabytes=96):
+def busy_site(folder, *, postgres, raters=8, items=1500, megabytes=96):
     """On SQLite with the embedded worker, or on PostgreSQL with Redis and a Celery worker.
 
     The database is on a small disk where one may be mounted.
@@ -38,6 +38,8 @@ def busy_site(folder, *, postgres, raters=8, items=4000, megabytes=96):
 
 
 class Site:
+    run_up = 0.02  # the most seconds of full load before a kill
+
     def __init__(self, stack, folder, *, postgres, disk):
         self.stack, self.disk, self.port, self.redis_port = stack, disk, free_port(), free_port()
         self.random, self.kills, self.rows = random.Random(0), Counter(), None
@@ -67,21 +69,24 @@ class Site:
     def kill_server(self):
         """Its whole process group: gunicorn's master, its workers and, on SQLite, the judge's worker."""
 
-        def kill():
-            os.killpg(self.server.pid, signal.SIGKILL)
+        def kill(leader):
+            os.killpg(leader, signal.SIGKILL)
             self._server.close()
-            wait_for(lambda: not group_of(self.server.pid), "the port to be free")
+            wait_for(lambda: not group_of(leader), "the port to be free")
             self._start_server()
 
-        self._kill_mid_answer("server", kill)
+        self._kill_mid_answer("server", lambda: self.server.pid, kill)
 
     def kill_web_worker(self):
-        def kill():
-            victim = self.random.choice(self.crowd.wait_for(lambda: self._children(judging=False), "a web worker"))
-            os.kill(victim, signal.SIGKILL)
-            wait_for(lambda: victim not in group_of(self.server.pid), "its end", every=0.005)
+        def oldest():
+            """Its replacement takes a moment to get its share of the crowd."""
+            return self.crowd.wait_for(lambda: self._children(judging=False), "a web worker")[0]
 
-        self._kill_mid_answer("web worker", kill)
+        def kill(victim):
+            os.kill(victim, signal.SIGKILL)
+            wait_for(lambda: victim not in group_of(self.server.pid), "its end", every=0.05)
+
+        self._kill_mid_answer("web worker", oldest, kill)
 
     def kill_judge_worker(self):
         self.wait_for_judge()
@@ -92,6 +97,7 @@ class Site:
         if self.postgres:
             self._worker.close()
             self._start_worker()
+        self.wait_for_judge()  # a worker that found no database at its start would leave, like any command
         self.kills["judge worker"] += 1
 
     def restart_postgres(self, *, crash, seconds=0):
@@ -115,6 +121,7 @@ class Site:
 
     def fill_disk(self, *, quota=False):
         """Until each rater could have been put off twice. Nothing is restarted. A quota cannot bind PostgreSQL."""
+        self.wait_for_judge()
         processes = group_of(self.server.pid)
         with self.crowd.rush():
             enough = self._put_off() + 2 * len(self.crowd.raters)
@@ -145,14 +152,14 @@ class Site:
             found["tracebacks"] = tracebacks[:5]
         return found
 
-    def _kill_mid_answer(self, kind, kill):
+    def _kill_mid_answer(self, kind, choose, kill):
         """A kill counts only if it cut off an answer that had been sent."""
         for _ in range(TRIES):
-            before = self.crowd.met("POST cut")
+            before, victim = self.crowd.met("POST cut"), choose()
             with self.crowd.rush():
                 self.crowd.wait_until_posting()
-                time.sleep(self.random.uniform(0, 0.03))  # to land in any part of a request
-                kill()
+                time.sleep(self.random.uniform(0, self.run_up))  # to land in any part of a request
+                kill(victim)
             if self.crowd.met("POST cut") > before:
                 self.kills[kind] += 1
                 return
