@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotation.formats.limits import MAX_DEPTH
+from annotation.formats.limits import MAX_DEPTH, past_field_limit
 from annotation.formats.text import FileError, unstorable
 
 RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
@@ -25,6 +25,8 @@ def json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     while position < len(text) and not (in_list and text[position] == "]"):
         line, counted = line + text.count("\n", counted, position), position
         fields, end = _json_object(path, text, position, line)
+        if cause := past_field_limit(fields):
+            raise FileError(path, (None, cause))
         yield line, fields
         position = _skip_space(text, end)
         if in_list and text.startswith(",", position):

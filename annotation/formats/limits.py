@@ -1,6 +1,6 @@
 """How large a user's file may be. docs/limits.md lists these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -17,13 +17,13 @@ MAX_UPLOAD_VALUES = 10_000_000
 MAX_UPLOAD_TEXT = 500 << 20  # unpacked, and with the columns' names once for each row, as that is how items are stored
 NOT_AS_UPLOAD = "for an upload. Split it and add the rest later, or use “blindpanel launch”."
 
-_uploaded = ContextVar("uploaded", default=False)
+_uploaded: ContextVar[set[str] | None] = ContextVar("uploaded", default=None)  # with the fields met so far
 
 
 @contextmanager
 def reading_upload() -> Iterator[None]:
     """Within this, in this thread, the readers keep to an upload's limits too."""
-    before = _uploaded.set(True)
+    before = _uploaded.set(set())
     try:
         yield
     finally:
@@ -31,7 +31,15 @@ def reading_upload() -> Iterator[None]:
 
 
 def is_upload() -> bool:
-    return _uploaded.get()
+    return _uploaded.get() is not None
+
+
+def past_field_limit(names: Iterable[str]) -> str | None:
+    """Each row of JSON may bring fields of its own, and every one becomes a column of the study's exports."""
+    if (met := _uploaded.get()) is None:
+        return None
+    met.update(names)
+    return past_span(0, len(met), 0)
 
 
 def past_limit(rows: int, columns: int) -> str | None:

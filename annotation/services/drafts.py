@@ -8,11 +8,10 @@ from io import BytesIO
 from typing import Any
 
 from annotation.errors import UserError
-from annotation.formats.items import column_names
 from annotation.formats.items_export import write_items
 from annotation.formats.materials import Materials, read_materials
 from annotation.formats.ratings_table import as_text
-from annotation.formats.records import read_records
+from annotation.formats.records import each_record
 from annotation.formats.study_file import checked_settings
 from annotation.formats.study_settings import StudySettings
 from annotation.formats.text import FileError
@@ -46,21 +45,23 @@ class Preview:
 
 def create_draft(team: Team | None, items: Upload, definition: Mapping[str, Any] | None = None) -> Draft:
     kind = KINDS.get(str((definition or {}).get("kind")))
+    examples: dict[str, str] = {}  # each column's first value
+    rows = 0
     with items.on_disk() as path:
-        records = read_records(path, kind.fields if kind else ())
-        if not records:
+        for record in each_record(path, kind.fields if kind else ()):
+            rows += 1
+            for name, value in record.fields.items():
+                if not examples.get(name):
+                    examples[name] = "" if value is None else as_text(value)[:EXAMPLE_CHARACTERS]
+        if not rows:
             raise FileError(path, (None, "holds no items"))
-    examples = [
-        [name, next((as_text(v) for r in records if (v := r.fields.get(name)) not in (None, "")), "")]
-        for name in column_names(records)
-    ]
     return Draft.objects.create(
         team=team,
         definition=dict(definition or {}),
         items_name=items.name,
         items_data=items.data,
-        row_count=len(records),
-        examples=[[name, example[:EXAMPLE_CHARACTERS]] for name, example in examples],
+        row_count=rows,
+        examples=[list(example) for example in examples.items()],
     )
 
 

@@ -144,7 +144,7 @@ def _route(request: HttpRequest) -> str | None:
 def _visitor(request: HttpRequest, address: str) -> Hashable:
     """A token, or one browser at one address. A rater's link counts too, as it may hold their id."""
     if is_for_api(request) and (token := request.META.get("HTTP_AUTHORIZATION")):
-        return token
+        return str(token)
     link = request.META.get("QUERY_STRING") if from_rater(request) else ""
     return address, request.META.get("HTTP_COOKIE"), link
 

@@ -55,6 +55,10 @@ CASES = {
     "a list in a cell": (UPLOAD_VALUES, "uploaded", "a.csv", lambda: b'prompts\n"[' + b"[]," * 10_000_000 + b']"'),
     "a long name over many rows": (UPLOAD_TEXT, "uploaded", "a.csv", lambda: b"n" * 500_000 + b"\na" * 500_000),
     "uploaded JSON rows": (FEWER_ROWS, "uploaded_rows", "a.jsonl", lambda: b"{}\n" * 9_000_000),
+    "uploaded JSON fields": (
+        "limit of 20,000 columns",
+        *("uploaded", "a.jsonl", lambda: b"".join(b'{"f%d": 1}\n' % n for n in range(100_000))),
+    ),
     "uploaded JSON values": (UPLOAD_VALUES, "uploaded", "a.json", lambda: b'{"a":[' + b"[]," * 20_000_000 + b"0]}"),
     "uploaded Parquet rows": (UPLOAD_ROWS, "uploaded", "a.parquet", lambda: repeated(True, 15_000_000)),
     "a Parquet list": (UPLOAD_VALUES, "uploaded", "a.parquet", lambda: repeated(True, 11_000_000, listed=True)),
