@@ -2,7 +2,8 @@
 
 import re
 
-ADDRESS = r"[\w.+%-]+(?:'[\w.+%-]+)*@[\w.-]+"
+# Bounded, or a long word would take quadratic time. An address has at most 64 characters before its @.
+ADDRESS = r"[\w.+%-]{1,128}+(?:'[\w.+%-]{1,128}+){0,4}+@[\w.-]+"
 PLATFORM_ID = r"[0-9a-f]{24}|[0-9A-F]{32}|A(?=[A-Z]*\d)[0-9A-Z]{9,20}"
 LOWERED_MTURK_ID = r"a(?=(?:[a-z]*\d){2})[0-9a-z]{11,13}"  # as notes spell a column's name
 
