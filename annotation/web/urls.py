@@ -7,7 +7,7 @@ urlpatterns = [
     path("s/<slug:slug>/leave/", rater.leave, name="leave"),
     path("", include("annotation.web.console.urls")),
     path("api/v1/", include("annotation.rest.urls")),
-    path("healthz", problems.health, name="health"),
+    path("", include("annotation.web.monitors")),
 ]
 
 handler404 = problems.not_found
