@@ -22,6 +22,9 @@ BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may m
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
 LONGEST_REMEMBERED = 20_000
+LONGEST_FORMATTED = 200_000
+MOST_PADDING = 5000  # cells
+UNDER_A_HEADER = re.compile(r"^[ \t>|:-]+$", re.MULTILINE)
 FIXED_TAGS = {
     "paragraph_open": "<p>",
     "paragraph_close": "</p>",
@@ -41,13 +44,21 @@ def render_text(text: str) -> SafeString:
 
 
 def _rendered(text: str) -> SafeString:
-    html = _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
+    html = "" if _is_too_dear(text) else _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
     typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
     return SafeString(html) if typed and typed == shown else format_html("<p>{}</p>", _with_breaks(text))
 
 
 # Instructions are on every page, and an item's raters meet it at about the same time.
 _remembered = lru_cache(maxsize=512)(_rendered)
+
+
+def _is_too_dear(text: str) -> bool:
+    """A table's short rows are padded, so a few kilobytes can stand for millions of cells."""
+    blocks = re.sub(r"\r\n?", "\n", text).split("\n\n") if "|" in text else []
+    widths = (max((line.count("|") for line in UNDER_A_HEADER.findall(block)), default=0) for block in blocks)
+    padding = (max(width * one.count("\n") - one.count("|"), 0) for width, one in zip(widths, blocks, strict=True))
+    return len(text) > LONGEST_FORMATTED or sum(padding) > MOST_PADDING
 
 
 def _with_breaks(text: str) -> SafeString:

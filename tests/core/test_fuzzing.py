@@ -8,6 +8,7 @@ from tests.support.fuzzing.texts import text_targets
 
 # What fuzzing has found: a target, a part of its first sample, and what took that part's place.
 FINDS = {
+    "tables of padding": ("markdown", b"# Title", (b"|a" * 250 + b"\n" + b"|-" * 250 + b"\nx" * 250 + b"\n\n") * 60),
     "a long word that could begin an address": ("prolific", b"Female", b"a.+" * 60_000),
     "a name of many words": ("checks", b"Ann Lee", b"ann " * 150_000),
     "a sheet's tag that never ends": ("workbook", b"<c r=", b"<c r=" * 50_000),
