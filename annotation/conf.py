@@ -24,8 +24,12 @@ class Hsts(NamedTuple):
     preload: bool = False
 
 
+def home_path() -> Path:
+    return Path(os.environ.get("BLINDPANEL_HOME") or user_data_path("blindpanel")).expanduser().absolute()
+
+
 def home() -> Path:
-    folder = Path(os.environ.get("BLINDPANEL_HOME") or user_data_path("blindpanel")).expanduser().absolute()
+    folder = home_path()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

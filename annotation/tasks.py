@@ -10,6 +10,7 @@ from kombu.exceptions import OperationalError
 
 from annotation.audits.running import work_in_background
 from annotation.models import Audit, Judge
+from annotation.services.database import riding_out_the_database
 from annotation.services.judging import work_turn
 from annotation.services.leases import unattended
 
@@ -29,13 +30,15 @@ app.conf.update(
 @app.task(name="blindpanel.work_judge")  # type: ignore[untyped-decorator]
 def work_judge(judge_id: int, worker: str) -> None:
     """A turn, then a message for the next if there is to be one."""
-    if work_turn(judge_id, worker, stop=_leaving) and not _leaving.is_set():
-        wake(judge_id, "")
+    with riding_out_the_database():
+        if work_turn(judge_id, worker, stop=_leaving) and not _leaving.is_set():
+            wake(judge_id, "")
 
 
 @app.task(name="blindpanel.work_audit")  # type: ignore[untyped-decorator]
 def work_audit(audit_id: int, worker: str) -> None:
-    work_in_background(audit_id, worker, stop=_leaving)
+    with riding_out_the_database():
+        work_in_background(audit_id, worker, stop=_leaving)
 
 
 @worker_shutting_down.connect  # type: ignore[untyped-decorator]

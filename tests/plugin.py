@@ -24,6 +24,7 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 OUTSIDE_SETTINGS = ("DATABASE_URL", "REDIS_URL", "BLINDPANEL_URL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
 OUTSIDE_SETTINGS += ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+OUTSIDE_SETTINGS += tuple(name for name in os.environ if name.startswith("BLINDPANEL_"))
 
 
 def pytest_addoption(parser):

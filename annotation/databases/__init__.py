@@ -19,7 +19,8 @@ def connection_settings(home: Path) -> dict[str, Any]:
     except ValueError as error:
         raise UserError("DATABASE_URL cannot be read. Percent-encode any symbols in its password.") from error
     if url.startswith("postgres"):
-        pool = {"min_size": 1, "max_size": 12, "timeout": 15}
+        # The pool waits ever longer between tries at a database that is down, until it gives up and starts afresh.
+        pool = {"min_size": 1, "max_size": 12, "timeout": 5, "reconnect_timeout": 5}
         return {**database, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**database.get("OPTIONS", {}), "pool": pool}}
     return {
         "ENGINE": "django.db.backends.sqlite3" if sys.platform == "win32" else "annotation.databases.sqlite",

@@ -56,9 +56,18 @@ class Study(models.Model):
         return by_group or {PEOPLE: self.settings.raters_per_item}
 
     @property
+    def seat_count(self) -> int:
+        """People's, in all pools."""
+        return self.item_count * self.settings.raters_per_item
+
+    @property
     def records_signals(self) -> bool:
         """Not if it was launched before there were any, as its raters' consent does not cover them."""
         return "ask_reason" in self.definition  # a key that came with them
+
+    def lock(self) -> None:
+        """Until the transaction ends."""
+        Study.objects.select_for_update(no_key=True).only("pk").get(pk=self.pk)
 
     def redefine(self, **changes: Any) -> None:
         self.definition = self.definition | changes

@@ -20,7 +20,7 @@ def rehearse(
 ) -> dict[str, Any]:
     """The same study and scenario give the same result. `progress` is told the seats filled, and of how many."""
     with throwaway_copy(study, scenario) as copy:
-        seats, lease = copy.item_count * copy.settings.raters_per_item, study.lease.total_seconds()
+        seats, lease = copy.seat_count, study.lease.total_seconds()
         progress(0, seats)
         turnout = Crowd(copy, scenario, lease_seconds=lease, progress=lambda done: progress(done, seats)).work()
         backdate(copy, turnout.people)

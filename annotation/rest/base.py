@@ -26,13 +26,13 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from annotation import conf
 from annotation.formats.text import counted
 from annotation.models import Role, Study
 from annotation.rest.parsing import read_body, read_query
 from annotation.rest.shapes import Body, Page, PageQuery, Query, Reply, Result
 from annotation.rest.tokens import HOW
 from annotation.services.database import OUTAGE, RETRY_SECONDS, is_outage
+from annotation.services.links import site_of
 from annotation.services.permissions import NotFound, study_for
 
 Handler = Callable[..., HttpResponseBase]
@@ -130,8 +130,7 @@ class ApiView(APIView):
 
     @property
     def site(self) -> str:
-        """The public address, with any path prefix."""
-        return conf.configured_url() or self.request.build_absolute_uri("/").rstrip("/")
+        return site_of(self.request)
 
     def page(self, rows: Any, query: PageQuery, present: Callable[[list[Any]], Iterable[Result]]) -> Page[Result]:
         """`present` gets the whole page of `rows`, so that it can fetch what they need at once."""

@@ -24,6 +24,7 @@ ERRORS = {
     415: "The body's Content-Type is wrong.",
     429: "There have been too many requests. Retry-After gives the seconds to wait.",
     500: "A fault on the server.",
+    503: "The database cannot be used just now. Retry-After gives the seconds to wait.",
 }
 OF_BODIES = (413, 415)
 File = Annotated[bytes, WithJsonSchema({"type": "string", "format": "binary"})]

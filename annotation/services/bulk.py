@@ -23,7 +23,7 @@ def insert_gently(model: type[Model], columns: Sequence[str], rows: Iterable[Row
 
     Rows that are already there are passed over. Plain SQL is several times as fast as `bulk_create`.
     """
-    for batch in _with_gaps(_batches(rows)):
+    for batch in with_gaps(_batches(rows)):
         if connection.vendor == "postgresql":
             # COPY is many times faster, but cannot pass over a row.
             with suppress(IntegrityError), transaction.atomic():
@@ -37,7 +37,7 @@ def delete_gently(rows: QuerySet[Any]) -> None:
     """In short transactions, with no cascade: nothing may refer to the rows."""
     ids = array("q", rows.values_list("pk", flat=True).iterator(chunk_size=BATCH_ROWS))
     statement = f"DELETE FROM {connection.ops.quote_name(rows.model._meta.db_table)} WHERE id IN "
-    for batch in _with_gaps(in_batches(ids, BATCH_ROWS // 5)):
+    for batch in with_gaps(in_batches(ids, BATCH_ROWS // 5)):
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"{statement} ({', '.join(map(str, batch))})")
 
@@ -85,7 +85,7 @@ def in_batches(values: Iterable[Value], size: int) -> Iterator[list[Value]]:
         yield batch
 
 
-def _with_gaps(batches: Iterable[Value]) -> Iterator[Value]:
+def with_gaps(batches: Iterable[Value]) -> Iterator[Value]:
     """On SQLite, others get the lock for a third of the time. Making the next batch counts towards that."""
     _widen_cache()
     resume = 0.0

@@ -105,7 +105,7 @@ def pseudonyms(study: Study) -> dict[str, str]:
 @transaction.atomic
 def _register(study: Study, names: Sequence[str]) -> dict[str, int]:
     """Raters whose import is then interrupted have no ratings, and so appear in no result."""
-    Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
+    study.lock()
     known = pseudonyms(study)
     gone = set(study.raters.filter(pool=IMPORTED, ending=Rater.Ending.ERASED).values_list("identity", flat=True))
     if erased := listed(name for name in names if _identity(name) in gone):

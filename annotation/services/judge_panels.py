@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -14,7 +13,7 @@ from annotation.formats.text import listed
 from annotation.kinds.pair import CHOICES, Pair
 from annotation.models import Assignment, Judge, Rating, Study
 from annotation.models.judge import PANEL
-from annotation.services.bulk import Row, insert_at_once
+from annotation.services.bulk import Row, insert_at_once, with_gaps
 from annotation.services.events import Actor, log
 from annotation.services.judges import judge_rater
 from annotation.services.seating import COLUMNS
@@ -29,7 +28,7 @@ RATING_COLUMNS = ("assignment_id", "step", "status", "choice", "label", "probabi
 def form_panel(study: Study, members: Sequence[str], *, name: str, by: Actor = None) -> Judge:
     """Make a panel, or bring up to date the one that has this name and these members, in any order."""
     with transaction.atomic():
-        Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
+        study.lock()
         judges = {one.rater.name: one for one in Judge.objects.filter(rater__study=study).select_related("rater")}
         _check_members(members, judges)
         members = sorted(members)
@@ -71,16 +70,11 @@ def _refresh(study: Study, panel: Judge) -> None:
     rater_ids = [member.rater_id for member in members]
     items = list(study.items.order_by("position").values_list("pk", "steps"))
     own = Judge.objects.filter(pk=panel.pk)
-    pause = 0.0
-    for start in range(0, len(items), ITEMS_AT_ONCE):
-        time.sleep(pause)
+    for start in with_gaps(range(0, len(items), ITEMS_AT_ONCE)):
         with transaction.atomic():
-            started = time.monotonic()
             # Members are read under the lock, so that of two refreshes the later never writes the older votes.
             own.select_for_update().exists()
             _refresh_items(study, panel, rater_ids, dict(items[start : start + ITEMS_AT_ONCE]))
-        if connection.vendor == "sqlite":
-            pause = (time.monotonic() - started) / 2  # for waiting writers, as in `insert_gently`
     with transaction.atomic():
         own.select_for_update().exists()
         now = list(members.order_by("pk"))

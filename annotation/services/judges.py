@@ -133,7 +133,7 @@ def check_split(study_id: int) -> None:
 
 
 def _register(study: Study, name: str, chosen: dict[str, Any]) -> Judge:
-    Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
+    study.lock()
     judges = Judge.objects.select_for_update(of=["self"]).filter(rater__study=study)
     judge = judges.filter(rater__name=name).first() if name.isprintable() else None
     if judge is None:

@@ -33,10 +33,6 @@ def unattended(of: Runs) -> list[int]:
     return list(_open_to("", WORKERS_PATIENCE, of).order_by("heartbeat_at").values_list("pk", flat=True))
 
 
-def unattended_judges() -> list[int]:
-    return unattended(Judge)
-
-
 def take_lease(
     run_id: int, worker: str, of: Runs = Judge, *, patience: timedelta = WORKERS_PATIENCE, new_id: str = ""
 ) -> bool:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from django.http import HttpRequest
+
+from annotation import conf
 from annotation.formats.recruiting_settings import GROUP_PARAMETER
 from annotation.models import Study
 from annotation.services.admitting import group_keys, pool_for
@@ -11,6 +14,11 @@ from annotation.services.admitting import group_keys, pool_for
 class Link:
     group: str | None  # None: for everyone
     url: str
+
+
+def site_of(request: HttpRequest) -> str:
+    """The public address, or without one the address at which this request came."""
+    return conf.configured_url() or request.build_absolute_uri("/").rstrip("/")
 
 
 def rater_links(study: Study, site: str) -> list[Link]:

@@ -46,7 +46,7 @@ def find_person(study: Study, visitor: Visitor) -> Rater | None:
 @transaction.atomic
 def consent(study: Study, visitor: Visitor, pool: str) -> Rater:
     """Nothing about a person is stored before this. Safe to repeat."""
-    Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)  # one number each
+    study.lock()  # one number each
     return find_person(study, visitor) or study.raters.create(
         kind=Rater.Kind.HUMAN,
         name=next(new_pseudonyms(study)),

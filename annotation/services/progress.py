@@ -99,7 +99,7 @@ def overviews(studies: Sequence[Study]) -> list[Overview]:
         pk, size = study.pk, study.item_count
         return Overview(
             people=sum(n for (owner, _), n in people.items() if owner == pk),
-            seats=size * study.settings.raters_per_item,
+            seats=study.seat_count,
             seats_done=sum(seats[pk, pool, State.DONE] for pool in study.pools),
             seats_held=sum(seats[pk, pool, State.LEASED] for pool in study.pools),
             groups=[

@@ -69,7 +69,9 @@ def _imported(frame: pl.DataFrame, names: set[str]) -> list[str]:
 
 
 def _surplus(study: Study) -> list[str]:
-    count = study.assignments.filter(state=Assignment.State.SURPLUS).values("item").distinct().count()
+    count = (
+        Assignment.objects.filter(rater__study=study, state=Assignment.State.SURPLUS).values("item").distinct().count()
+    )
     why = "because someone was let back in after their seat had been refilled. Every rating counts"
     return [f"Rated by more people than were wanted: {counted(count, 'item')}, {why}."] * bool(count)
 

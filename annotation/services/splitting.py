@@ -48,7 +48,7 @@ def split_study(study: Study, *, share: float = TUNING_SHARE, seed: int | None =
     for cluster, item in rated_items(study).values_list("cluster", "pk"):
         clusters[cluster].append(item)
     with transaction.atomic():
-        Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
+        study.lock()
         if earlier := drawn_parts(study):
             why = "A second draw would hold out items that prompts may have been tried on."
             raise UserError(f"This study is already split: {earlier}. {why}")

@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation import conf
 from annotation.formats.recruiting_settings import GROUP_PARAMETER, SIGNATURE_PARAMETER
 from annotation.models import Study
 from annotation.prolific import client
 from annotation.prolific.entry import Arrival, BadEntry, KeyRing, KeysUnavailable, verify
+from annotation.services.links import site_of
 from annotation.services.people import Visitor
 from annotation.web.problems import problem
 
@@ -33,8 +33,8 @@ class EntryPass:
     def refusal(self) -> HttpResponse | None:
         if not self._needed:
             return None
-        request, visitor, site = self._request, self._visitor, conf.configured_url()
-        page = f"{site}/s/{self._study.slug}/" if site else request.build_absolute_uri(self._path)
+        request, visitor = self._request, self._visitor
+        page = f"{site_of(request)}/s/{self._study.slug}/"
         parameter = self._study.settings.parameters.participant
         arrival = Arrival(page, parameter, visitor.platform_id, visitor.submission_id, self._group_key)
         try:

@@ -17,7 +17,7 @@ from annotation.services.backups.archiving import CARRIED, LEFT_OUT
 from annotation.services.backups.installation import restore_backup
 from annotation.services.backups.unarchiving import unarchive_study
 from annotation.services.judges import reopen, resume_judge
-from annotation.services.leases import unattended_judges
+from annotation.services.leases import unattended
 from annotation.services.payroll import payroll
 from annotation.services.reporting import study_report
 from annotation.services.rereading import reread_judge
@@ -110,7 +110,7 @@ def test_people_in_other_studies_answer_while_it_arrives_unseen(launch, arrive, 
 
     def answer():
         try:
-            return rater.answer("1").is_rating, SimulatedRater("/s/preference/").open().status, unattended_judges()
+            return rater.answer("1").is_rating, SimulatedRater("/s/preference/").open().status, unattended(Judge)
         finally:
             connection.close()
 
@@ -122,7 +122,7 @@ def test_people_in_other_studies_answer_while_it_arrives_unseen(launch, arrive, 
     with ThreadPoolExecutor(1) as pool:
         notes = unarchive_study(stored("preference")).notes
     assert Rating.objects.filter(assignment__study__slug="study").count() >= 10
-    assert "'half' was running" in notes[0] and "judge.invalid" in notes[0] and not unattended_judges()
+    assert "'half' was running" in notes[0] and "judge.invalid" in notes[0] and not unattended(Judge)
 
 
 def test_no_half_study_remains_and_no_row_reaches_another_study(launch, arrive, tmp_path):

@@ -17,7 +17,7 @@ from annotation.services.backups.installation import others_are_connected, resto
 from annotation.services.backups.rows import TYPES, fields_of, kind_of
 from annotation.services.backups.schemas import scratch_database, tables_after
 from annotation.services.backups.unarchiving import unarchive_study
-from annotation.services.leases import unattended_judges
+from annotation.services.leases import unattended
 from annotation.services.payroll import payroll
 from annotation.services.reporting import study_report
 from tests.database.test_migrations import store_as_first_released
@@ -180,11 +180,11 @@ def test_a_paid_run_waits_for_its_owner_and_keeps_its_lost_calls_on_the_books():
     notes = restore_backup(stored()).notes
     judge = Judge.objects.get(rater__name="half")
     assert (judge.state, judge.worker, judge.unconfirmed) == ("paused", "", 0.25) and "Check its budget" in judge.note
-    assert "Paused 1 run" in notes[0] and not unattended_judges()
+    assert "Paused 1 run" in notes[0] and not unattended(Judge)
     assert not (Flight.objects.exists() or SignInLink.objects.exists() or Session.objects.exists())
 
     restore_backup(stored(), replace=True, moved=True)
-    assert unattended_judges() == [judge.pk]
+    assert unattended(Judge) == [judge.pk]
 
 
 def test_what_was_paid_after_the_backup_is_not_paid_again(tmp_path, fake_prolific):

@@ -7,7 +7,7 @@ from django.urls import set_script_prefix
 from django.utils import timezone
 
 from annotation.errors import UserError
-from annotation.models import Study
+from annotation.models import Judge, Study
 from annotation.rehearsal import figures, throwaway
 from annotation.rehearsal.crowd import Crowd
 from annotation.rehearsal.pages import as_markdown
@@ -16,7 +16,7 @@ from annotation.rehearsal.running import rehearse
 from annotation.rehearsal.scenario import Scenario
 from annotation.rehearsal.timing import backdate
 from annotation.services.launching import find_study, open_studies
-from annotation.services.leases import unattended_judges
+from annotation.services.leases import unattended
 from annotation.services.pace import study_pace
 from tests.support.studies import by_gender, pairs, progressions
 
@@ -162,7 +162,7 @@ def test_the_copy_is_hidden_while_it_runs_and_deleted_when_it_is_cut_short(launc
     def progress(done, seats):
         if done:
             copy = Study.objects.get(simulated=True)
-            assert list(open_studies()) == [study] and unattended_judges() == [] and copy.team is None
+            assert list(open_studies()) == [study] and unattended(Judge) == [] and copy.team is None
             assert copy.settings.completion_code != study.settings.completion_code
             with pytest.raises(UserError):
                 find_study(copy.slug)

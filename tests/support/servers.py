@@ -75,8 +75,8 @@ class Postgres:
 
 
 @contextmanager
-def postgres_server(*, tables_in=None):
-    """`tables_in` is a folder for all but the write-ahead log."""
+def postgres_server(*, tables_in=None, durable=False):
+    """`tables_in` is a folder for all but the write-ahead log. `durable` leaves PostgreSQL its own defaults."""
     programs = postgres_folder() or lacking("PostgreSQL is not installed")
     with tempfile.TemporaryDirectory(prefix="blindpanel-postgres-") as folder:
         account = {"cwd": folder}
@@ -88,9 +88,9 @@ def postgres_server(*, tables_in=None):
         options = ["--username=tester", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
         options += [f"--waldir={folder}/wal"] if tables_in else []
         subprocess.run([programs / "initdb", *options, data], check=True, capture_output=True, **account)
-        command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", folder, "-F"]  # no fsync
-        # Statistics taken between tests would have it plan the next one's queries for empty tables.
-        command += ["-c", "autovacuum=off"]
+        command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", folder]
+        # No fsync. And statistics taken between tests would have it plan the next one's queries for empty tables.
+        command += [] if durable else ["-F", "-c", "autovacuum=off"]
         server = Postgres(command, f"postgresql://tester@127.0.0.1:{port}/postgres", account)
         try:
             server.start()
@@ -100,9 +100,9 @@ def postgres_server(*, tables_in=None):
 
 
 @contextmanager
-def postgres():
+def postgres(**options):
     """Gives a DATABASE_URL."""
-    with postgres_server() as server:
+    with postgres_server(**options) as server:
         yield server.url
 
 

@@ -7,18 +7,16 @@ import os
 import re
 import secrets
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 
-from platformdirs import user_data_path
-
+from annotation import conf
 from annotation.cli.checkup.findings import Finding, failure
 from annotation.errors import UserError
 
 
 def start_untouched() -> tuple[list[Finding], set[str]]:
     """Gives what is wrong, and the variables that had to be left out. It writes nothing, so a full disk is no bar."""
-    home = Path(os.environ.get("BLINDPANEL_HOME") or user_data_path("blindpanel")).expanduser().absolute()
+    home = conf.home_path()
     # For as long as the settings are read: a folder that exists, and a key, so that neither is made.
     stand_ins = {"BLINDPANEL_HOME": home.anchor, "BLINDPANEL_SECRET_KEY": secrets.token_hex(32)}
     given_key = os.environ.get("BLINDPANEL_SECRET_KEY", "").strip()

@@ -6,7 +6,7 @@ from annotation.formats.text import counted
 from annotation.reports.pages import charts, on_calibration, on_setups, tables
 from annotation.reports.pages.blocks import Block, Example, Examples, Paragraph, Row, Table
 from annotation.reports.pages.glossary import TERMS
-from annotation.reports.phrases import Data, listed_statuses, number, quoted, with_interval
+from annotation.reports.phrases import Data, listed_statuses, number, p_value, quoted, with_interval
 from annotation.reports.setups import setup_of, source
 from annotation.reports.study_facts import calibrated, consensus_of, is_ordered, is_paired, overlap
 
@@ -112,7 +112,7 @@ def _alt_test(test: Data, unit: str) -> Iterator[Block]:
             name,
             [
                 number(one["advantage"], percent=True),
-                _p_value(one["p"]),
+                p_value(one["p"]),
                 "yes" if one["beaten"] else "no",
                 f"{one['items']:,}",
             ],
@@ -123,10 +123,6 @@ def _alt_test(test: Data, unit: str) -> Iterator[Block]:
         note += f" These are the first {len(rows)} of {test['tested']:,} people; the JSON report has all."
     header = ["Person left out", "How often the judge did at least as well", "p", "Judge can replace them", "n"]
     yield Table(f"Alt-test at ε = {test['epsilon']:g}: {'passed' if test['passed'] else 'failed'}", header, rows, note)
-
-
-def _p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else number(p)
 
 
 def _combined(ppi: Data, unit: str, *, paired: bool) -> Iterator[Block]:

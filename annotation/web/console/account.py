@@ -5,8 +5,9 @@ from django.http import HttpResponse
 
 from annotation.errors import UserError
 from annotation.services import access, accounts
+from annotation.services.links import site_of
 from annotation.web.console.guards import signed_in
-from annotation.web.console.pages import SignedIn, done, page, site, whole_number
+from annotation.web.console.pages import SignedIn, done, page, whole_number
 from annotation.web.console.signing import BY_LINK_AT, came_by_link_just_now, checked_password
 
 
@@ -43,5 +44,5 @@ def revoke_token(request: SignedIn) -> HttpResponse:
 
 
 def _tokens_page(request: SignedIn, fresh: str = "") -> HttpResponse:
-    context = {"tokens": request.user.api_tokens.order_by("-pk"), "fresh": fresh, "site": site(request)}
+    context = {"tokens": request.user.api_tokens.order_by("-pk"), "fresh": fresh, "site": site_of(request)}
     return page(request, "tokens", context)

@@ -9,12 +9,12 @@ from annotation.models import Role, Study
 from annotation.reports.pages.html import document_body
 from annotation.reports.pages.layout import agreement_document
 from annotation.reports.phrases import interval, value_of
-from annotation.services.links import rater_links
+from annotation.services.links import rater_links, site_of
 from annotation.services.pace import study_pace
 from annotation.services.permissions import audits_of, drafts_of, studies_of, teams_of
 from annotation.services.progress import overviews, study_progress
 from annotation.web.console.guards import for_study, signed_in
-from annotation.web.console.pages import SignedIn, page, paged, site, study_page
+from annotation.web.console.pages import SignedIn, page, paged, study_page
 from annotation.web.console.wording import OUTCOME_NAMES
 
 
@@ -38,7 +38,7 @@ def _listed(request: SignedIn) -> dict[str, Any]:
 def overview(request: SignedIn, study: Study) -> HttpResponse:
     exits = [(OUTCOME_NAMES[outcome], study.settings.exit_for(outcome)) for outcome in OUTCOMES]
     context = {
-        "links": rater_links(study, site(request)),
+        "links": rater_links(study, site_of(request)),
         "completion": exits[0][1],
         "exits": [(name, way_out) for name, way_out in exits[1:] if way_out.code or way_out.url],
         "progress": study_progress(study),

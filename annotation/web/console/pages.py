@@ -8,9 +8,7 @@ from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.urls import reverse
 
-from annotation import conf
 from annotation.errors import UserError
 from annotation.formats.uploads import MAX_UPLOAD_BYTES, Upload, received
 from annotation.models import Role, Study, Team
@@ -72,11 +70,6 @@ def uploaded(request: HttpRequest, name: str) -> Upload:
 def confirmed(request: HttpRequest) -> None:
     if "confirm" not in request.POST:
         raise UserError("Nothing was changed. Tick the box to confirm, then press the button again.")
-
-
-def site(request: HttpRequest) -> str:
-    """The public address, without a closing slash."""
-    return conf.configured_url() or request.build_absolute_uri(reverse("studies")).rstrip("/")
 
 
 def console_problem(request: HttpRequest, heading: str, text: str, *, status: int) -> HttpResponse:

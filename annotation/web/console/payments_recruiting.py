@@ -14,9 +14,10 @@ from annotation.models import Role, Study
 from annotation.services import prolific_access, recruiting
 from annotation.services.demographics import import_export
 from annotation.services.endings import exit_of
+from annotation.services.links import site_of
 from annotation.services.reconciling import reconcile
 from annotation.web.console.guards import for_study
-from annotation.web.console.pages import SignedIn, done, site, study_page, whole_number
+from annotation.web.console.pages import SignedIn, done, study_page, whole_number
 
 OUTCOME_NAMES = {
     "done": "Done",
@@ -42,7 +43,7 @@ def export_given(request: SignedIn) -> Upload | None:
 
 @for_study(Role.OWNER)
 def recruiting_page(request: SignedIn, study: Study) -> HttpResponse:
-    context, links = connection(study), recruiting.platform_links(study, site(request))
+    context, links = connection(study), recruiting.platform_links(study, site_of(request))
     taken = {one.group for one in context["remote"] if one.external_id}
     context |= {
         "links": links,
@@ -50,7 +51,7 @@ def recruiting_page(request: SignedIn, study: Study) -> HttpResponse:
             (one.group, recruiting.places_needed(study, one.group)) for one in links if (one.group or "") not in taken
         ],
         "no_draft": recruiting.why_no_draft(study),
-        "cautions": list(recruiting.cautions(study, site(request))) if context["on_prolific"] else [],
+        "cautions": list(recruiting.cautions(study, site_of(request))) if context["on_prolific"] else [],
         "token_problem": study.team and prolific_access.token_problem(study.team),
         "exits": [(OUTCOME_NAMES[outcome], exit_of(study, outcome)) for outcome in OUTCOMES],
     }
@@ -76,16 +77,16 @@ def create_drafts(request: SignedIn, study: Study) -> HttpResponse:
         raise UserError("Write the pay for being screened out as an amount, such as 0.15.")
     cents = int(Decimal(screen_out) * 100)
     warnings = recruiting.create_drafts(
-        study, site=site(request), places=places, screen_out_cents=cents, by=request.user
+        study, site=site_of(request), places=places, screen_out_cents=cents, by=request.user
     )
     # The page shows the standing cautions anyway.
-    fresh = [one for one in warnings if one not in recruiting.cautions(study, site(request))]
+    fresh = [one for one in warnings if one not in recruiting.cautions(study, site_of(request))]
     return _back(request, study, "The draft is on Prolific. Check it there, then publish it there.", fresh)
 
 
 @for_study(Role.OWNER, action_of=recruiting_page)
 def attach(request: SignedIn, study: Study) -> HttpResponse:
-    warnings = recruiting.attach(study, request.POST.get("external_id", ""), site=site(request), by=request.user)
+    warnings = recruiting.attach(study, request.POST.get("external_id", ""), site=site_of(request), by=request.user)
     return _back(request, study, "The Prolific study is attached.", warnings)
 
 

@@ -5,9 +5,10 @@ from django.http import HttpResponse
 
 from annotation.models import Role, Team
 from annotation.services import accounts
+from annotation.services.links import site_of
 from annotation.services.permissions import Forbidden, role_in, teams_of
 from annotation.web.console.guards import for_team, signed_in
-from annotation.web.console.pages import SignedIn, done, page, paged, site
+from annotation.web.console.pages import SignedIn, done, page, paged
 
 
 @signed_in()
@@ -64,5 +65,5 @@ def remove_member(request: SignedIn, team: Team) -> HttpResponse:
 
 
 def _hand_over(request: SignedIn, name: str, secret: str, team: Team | None = None) -> HttpResponse:
-    context = {"name": accounts.plain_name(name), "link": f"{site(request)}/signin/{secret}/", "team": team}
+    context = {"name": accounts.plain_name(name), "link": f"{site_of(request)}/signin/{secret}/", "team": team}
     return page(request, "hand_over", context)

@@ -21,8 +21,7 @@ from tests.support.studies import mixed_pairs
 RATERS_PER_ITEM = 3
 CALL_SECONDS = 1  # so that the judge always has calls in flight, and lasts the whole run
 TRIES = 30
-# Python's own, or a record with an exception. Celery logs a turn that the database cut short, and a sweep resumes it.
-TRACEBACK = re.compile(r'^Traceback|^(?!.*celery.app.trace.*django.db.utils.OperationalError).*"error": "')
+TRACEBACK = re.compile(r'^Traceback|"error": "')  # Python's own, or a record with an exception
 
 
 @contextmanager
