@@ -9,6 +9,10 @@ import environ
 
 from annotation.errors import UserError
 
+# FULL syncs every commit to disk, so an acknowledged answer survives a power cut. Answers rewrite the same few pages,
+# so a longer log (16 MB) leaves less to copy back.
+PRAGMAS = "PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=4000"
+
 
 def connection_settings(home: Path) -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL", "").strip()
@@ -26,7 +30,6 @@ def connection_settings(home: Path) -> dict[str, Any]:
         "ENGINE": "django.db.backends.sqlite3" if sys.platform == "win32" else "annotation.databases.sqlite",
         "NAME": database.get("NAME") or home / "blindpanel.sqlite3",
         "CONN_MAX_AGE": None,
-        # SQLite ignores row locks, so each transaction takes the write lock at its start and waits
-        # for it. FULL syncs every commit to disk: an acknowledged answer survives a power cut.
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA synchronous=FULL"},
+        # SQLite ignores row locks, so each transaction takes the write lock at its start.
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": PRAGMAS},
     }

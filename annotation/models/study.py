@@ -1,6 +1,5 @@
-import json
 from datetime import timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -12,12 +11,6 @@ from annotation.models.access import Team
 
 PEOPLE = "people"
 GROUP_POOL_PREFIX = "group:"
-
-
-@lru_cache(maxsize=64)
-def _validated(definition: str) -> StudySettings:
-    """Every rater's page needs them, and they are frozen."""
-    return StudySettings.model_validate(json.loads(definition))
 
 
 class Study(models.Model):
@@ -43,7 +36,7 @@ class Study(models.Model):
 
     @cached_property
     def settings(self) -> StudySettings:
-        return _validated(json.dumps(self.definition))
+        return StudySettings.model_validate(self.definition)
 
     @cached_property
     def task(self) -> Kind:

@@ -10,7 +10,7 @@ from annotation.errors import UserError
 from annotation.kinds.base import Content
 from annotation.models import Assignment, Rater, Rating, Trial
 from annotation.services import plain_sql
-from annotation.services.assigning import lock_rater, replace_seat
+from annotation.services.assigning import lock_rater, replace_seat, save_progress
 from annotation.services.checking import labels_so_far, store_check_answer
 from annotation.services.ratings import answers_so_far, content_of, store_rating
 from annotation.services.turns import deal_next
@@ -85,9 +85,9 @@ def _at_seat(rater: Rater, seat: Assignment, answer: Answer) -> Rating:
         rater.token_in_hand = ""
         rater.items_done += seat.state == State.DONE
     rater.judgments += choice is not None
-    plain_sql.update(rater, "token_in_hand", "items_done", "judgments")
     if held and seat.state != State.LEASED:
         deal_next(rater)
+    save_progress(rater)
     return rating
 
 

@@ -116,6 +116,7 @@ def seat_surplus(among: QuerySet[Assignment]) -> None:
 
 
 def claim_seat(rater: Rater) -> Assignment | None:
+    """Follow it with `save_progress`."""
     # Seats reopened behind the cursor go to newcomers first, and to this rater once the rest are gone.
     seat = _take_overdue(rater) or _take_free(rater, block=rater.cursor)
     if seat is None and rater.cursor:
@@ -128,8 +129,11 @@ def claim_seat(rater: Rater) -> Assignment | None:
     plain_sql.update(seat, "rater", "state", "token", "shown_at", "expires_at")
     rater.side_lean += LEAN[seat.order]
     rater.token_in_hand = seat.token
-    plain_sql.update(rater, "side_lean", "cursor", "token_in_hand")
     return seat
+
+
+def save_progress(rater: Rater) -> None:
+    plain_sql.update(rater, "token_in_hand", "items_done", "judgments", "side_lean", "cursor")
 
 
 def _take_overdue(rater: Rater) -> Assignment | None:

@@ -34,7 +34,8 @@ class Visitor:
 
 
 def find_study(slug: str) -> Study | None:
-    return plain_sql.find(Study, "slug = %s", slug)
+    """For reading only: its settings are then parsed once, not for every page."""
+    return plain_sql.find(Study, "slug = %s", slug, shared=True)
 
 
 def find_person(study: Study, visitor: Visitor) -> Rater | None:

@@ -4,53 +4,75 @@ Building a query takes some ten times as long as running it, and on SQLite other
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from datetime import datetime
-from functools import cache
-from typing import Any, Literal, TypeVar
+from functools import cache, lru_cache
+from typing import Any, Literal, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Field, Model
+from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=Model)
 Lock = Literal["", "FOR UPDATE", "FOR NO KEY UPDATE", "FOR UPDATE SKIP LOCKED"]
-Converter = tuple[int, Callable[..., Any], Any]  # a column's place, a function, and the column
+Converter = tuple[str, Callable[..., Any], Any]  # a field's name, a function, and the column
 
 
 def fetch(statement: str, *values: object) -> list[tuple[Any, ...]]:
     connection = connections[DEFAULT_DB_ALIAS]
     adapt = connection.ops.adapt_datetimefield_value
-    with connection.cursor() as cursor:
-        cursor.execute(statement, [adapt(value) if isinstance(value, datetime) else value for value in values])  # type: ignore[misc]
-        return list(cursor.fetchall())
+    return _run(connection, statement, [adapt(value) if isinstance(value, datetime) else value for value in values])
 
 
-def find(model: type[Row], where: str, *values: object, lock: Lock = "") -> Row | None:
-    """Of at most one. SQLite has no row locks, and its transactions need none."""
+def find(model: type[Row], where: str, *values: str | int, lock: Lock = "", shared: bool = False) -> Row | None:
+    """Of at most one. SQLite has no row locks, and its transactions need none.
+
+    While a `shared` row stays the same, all callers get one object, which they must not change.
+    """
     connection = connections[DEFAULT_DB_ALIAS]
-    select, names, converters = _reader(model)
-    rows = fetch(f"{select} WHERE {where} {lock if connection.features.has_select_for_update else ''}", *values)
-    if not rows:
+    statement = f"{_reader(model)[0]} WHERE {where} {lock if connection.features.has_select_for_update else ''}"
+    if not (found := _run(connection, statement, values)):
         return None
-    row = list(rows[0])
-    for place, convert, column in converters:
-        row[place] = convert(row[place], column, connection)
-    return model.from_db(DEFAULT_DB_ALIAS, names, row)
+    return cast(Row, _shared(model, found[0]) if shared else _built(connection, model, found[0]))
 
 
 def update(row: Model, *names: str) -> None:
-    statement, fields = _updater(type(row), names)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(statement, [*_stored(row, fields), row.pk])
+    connection, (statement, fields) = connections[DEFAULT_DB_ALIAS], _updater(type(row), names)
+    _run(connection, statement, [*_stored(connection, row, fields), row.pk])
 
 
 def insert(row: Model) -> None:
-    statement, fields = _inserter(type(row))
-    [(row.pk,)] = fetch(statement, *_stored(row, fields))
+    connection, (statement, fields) = connections[DEFAULT_DB_ALIAS], _inserter(type(row))
+    [(row.pk,)] = _run(connection, statement, _stored(connection, row, fields))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _stored(row: Model, fields: Sequence["Field[Any, Any]"]) -> list[Any]:
-    connection = connections[DEFAULT_DB_ALIAS]
+def _run(connection: BaseDatabaseWrapper, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+    cursor = connection.cursor()
+    with connection.wrap_database_errors, closing(cursor.cursor) as own:  # the driver's, without Django's proxies
+        cursor.execute(statement, values)
+        return list(own.fetchall()) if own.description else []
+
+
+def _built(connection: BaseDatabaseWrapper, model: type[Model], stored: tuple[Any, ...]) -> Model:
+    _, names, converters = _reader(model)
+    row = model.__new__(model)  # as unpickling does, since `__init__` takes longer than the query
+    columns = vars(row)
+    columns.update(zip(names, stored, strict=True), _state=ModelState())
+    for name, convert, column in converters:
+        if columns[name] is not None:
+            columns[name] = convert(columns[name], column, connection)
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
+
+
+@lru_cache(maxsize=64)
+def _shared(model: type[Model], stored: tuple[Any, ...]) -> Model:
+    return _built(connections[DEFAULT_DB_ALIAS], model, stored)
+
+
+def _stored(connection: BaseDatabaseWrapper, row: Model, fields: Sequence["Field[Any, Any]"]) -> list[Any]:
     return [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
 
 
@@ -58,8 +80,8 @@ def _stored(row: Model, fields: Sequence["Field[Any, Any]"]) -> list[Any]:
 def _reader(model: type[Model]) -> tuple[str, list[str], list[Converter]]:
     connection, fields, table = connections[DEFAULT_DB_ALIAS], model._meta.concrete_fields, model._meta.db_table
     converters = [
-        (place, convert, column)
-        for place, column in enumerate(field.get_col(table) for field in fields)
+        (column.target.attname, convert, column)
+        for column in (field.get_col(table) for field in fields)
         for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection))
     ]
     return f"SELECT {_columns(fields)} FROM {table}", [field.attname for field in fields], converters

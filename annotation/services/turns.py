@@ -79,6 +79,7 @@ def _take_turn(rater: Rater) -> Turn | Feedback | Ending:
     if isinstance(found, Trial):
         return feedback_on(rater, found) if found.feedback_due else _check_turn(rater, found, checks)
     assigning.renew_lease(rater, found)
+    assigning.save_progress(rater)
     return _seat_turn(rater, found, answers_so_far(found), checks, lost_previous=in_hand not in ("", found.token))
 
 

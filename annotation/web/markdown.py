@@ -16,11 +16,12 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-MARKUP = re.compile(r"[\s*_#>|`~:+•–-]")
+MARKUP = re.compile(r"[\s*_#>|`~:+•–-]+")
 NOT_A_QUOTATION = re.compile(r"^[ \t]*>\S", re.MULTILINE)  # such as ">= 5" and ">>> print(1)"
 BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may mean added and removed
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
+PLAIN_LINES = re.compile(r"(?:[^\W\d_][^*_`|\r\n]*+(?:\n(?!\Z)|\Z))++")  # each from a letter, with nothing to format
 LONGEST_REMEMBERED = 20_000
 LONGEST_FORMATTED = 200_000
 MOST_PADDING = 5000  # cells
@@ -44,9 +45,12 @@ def render_text(text: str) -> SafeString:
 
 
 def _rendered(text: str) -> SafeString:
-    html = "" if _is_too_dear(text) else _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
-    typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
-    return SafeString(html) if typed and typed == shown else format_html("<p>{}</p>", _with_breaks(text))
+    if not PLAIN_LINES.fullmatch(text) and not _is_too_dear(text):
+        html = _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
+        typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
+        if typed and typed == shown:
+            return SafeString(html)
+    return SafeString(f"<p>{_with_breaks(text)}</p>")
 
 
 # Instructions are on every page, and an item's raters meet it at about the same time.
