@@ -3,8 +3,8 @@
 Building a query takes some ten times as long as running it, and on SQLite other raters wait all that while.
 """
 
+import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, Literal, TypeVar, cast
@@ -49,10 +49,13 @@ def insert(row: Model) -> None:
 
 
 def _run(connection: BaseDatabaseWrapper, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
-    cursor = connection.cursor()
-    with connection.wrap_database_errors, closing(cursor.cursor) as own:  # the driver's, without Django's proxies
-        cursor.execute(statement, values)
-        return list(own.fetchall()) if own.description else []
+    with connection.wrap_database_errors:
+        if isinstance(own := connection.connection, sqlite3.Connection) and not connection.execute_wrappers:
+            connection.validate_no_broken_transaction()
+            return own.execute(statement.replace("%s", "?"), values).fetchall()  # Django's cursor would double the time
+        with connection.cursor() as cursor:
+            cursor.execute(statement, values)
+            return list(cursor.fetchall()) if cursor.description else []
 
 
 def _built(connection: BaseDatabaseWrapper, model: type[Model], stored: tuple[Any, ...]) -> Model:

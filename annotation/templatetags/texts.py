@@ -1,16 +1,31 @@
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from html import escape
 
 from django import template
 from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.utils.safestring import SafeString
 
+from annotation.kinds.screen import Passage
 from annotation.web.markdown import render_text
+
+PASSAGE = '<section class="passage">\n  <h2>{}</h2>\n  {}\n</section>\n'
+EMPTY = '<p class="empty">(This is empty.)</p>'
 
 register = template.Library()
 register.filter("markdown", render_text)
 register.simple_tag(lru_cache(static), name="asset")
+
+
+@register.filter
+def passages(shown: Iterable[Passage]) -> SafeString:
+    """Not a template, as three includes took a tenth of a rater's page."""
+    return SafeString("".join(PASSAGE.format(escape(one.heading), _body(one.text)) for one in shown))
+
+
+def _body(text: str) -> str:
+    return f'<div class="text" dir="auto">{render_text(text)}</div>' if text.strip() else EMPTY
 
 
 @register.simple_tag

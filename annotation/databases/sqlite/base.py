@@ -16,18 +16,8 @@ from django.db.backends.sqlite3 import base
 _threads: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # by database
 
 
-class _Cursor(base.SQLiteCursorWrapper):
-    def convert_query(self, query: str, *, param_names: list[str] | None = None) -> str:
-        if param_names is None and "%%" not in query:  # Django's search for escaped signs costs more than most queries
-            return query.replace("%s", "?")
-        return super().convert_query(query, param_names=param_names)  # type: ignore[misc, no-any-return]
-
-
 class DatabaseWrapper(base.DatabaseWrapper):
     _place: ExitStack | None = None
-
-    def create_cursor(self, name: str | None = None) -> _Cursor:
-        return self.connection.cursor(factory=_Cursor)  # type: ignore[no-any-return]
 
     def _start_transaction_under_autocommit(self) -> None:
         with ExitStack() as place:

@@ -38,7 +38,7 @@ def compare(ours, rivals, options):
 
 def rate(stack, folder, options):
     """Raters answer without pause, here and on bare Django and Potato."""
-    items = write_items(folder, options.items or ITEMS)
+    items = write_items(folder, options.items or ITEMS, options.texts)
     ours = {"SQLite": stack.enter_context(blindpanel(folder / "sqlite", items))}
     if options.postgres:
         ours["PostgreSQL"] = stack.enter_context(blindpanel(folder / "postgres", items, **database(stack, True)))
@@ -57,7 +57,9 @@ def size(stack, folder, options):
     """The same, on a small study and on a large one."""
     ours = {}
     for count in (ITEMS, options.items or 1_000_000):
-        served = blindpanel(folder / str(count), write_items(folder, count), **database(stack, options.postgres))
+        served = blindpanel(
+            folder / str(count), write_items(folder, count, options.texts), **database(stack, options.postgres)
+        )
         ours[f"{count:,} items"] = stack.enter_context(served)
     tallies, whole = compare(ours, {}, options)
     small, large = tallies.values()
@@ -67,7 +69,7 @@ def size(stack, folder, options):
 
 def crowd(stack, folder, options):
     """Raters arrive within a minute and answer every 5 seconds, while a judge runs and the console is open."""
-    items = write_items(folder, options.items or ITEMS)
+    items = write_items(folder, options.items or ITEMS, options.texts)
     served = stack.enter_context(blindpanel(folder / "study", items, **database(stack, options.postgres)))
     raters = [served.rater(number) for number in range(1, (options.raters or 500) + 1)]
     with judge_running(served) as judged, console_open(served) as watched:
@@ -84,6 +86,7 @@ def main():
     parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--potato", default=shutil.which("potato"), help="its command, in an environment of its own")
     parser.add_argument("--items", type=int)
+    parser.add_argument("--texts", type=Path, help="JSONL pairs whose words the items take")
     parser.add_argument("--raters", type=int)
     parser.add_argument("--seconds", type=float, help="of each turn, or of the crowd's stay")
     parser.add_argument("--rounds", type=int, default=6)

@@ -4,22 +4,24 @@ import json
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 
 from tests.benchmarks.load.browsing import FormRater
 from tests.support.product import Product
 
 RATERS_PER_ITEM = 3
-SENTENCE = "It goes on for a while, as a model's reply does, with **some** markup and a figure such as {}. "
+MARKS = {"prompt": "Request", "response_a": "GOOD", "response_b": "POOR"}
+REPLY = "It goes on for a while, as a model's reply does, with **some** markup and a figure such as 12. " * 4
+MADE_UP = {"prompt": "Say something.", "response_a": REPLY, "response_b": REPLY}
 
 
-def write_items(folder, count):
-    """About 850 characters each, all different. response_a is the GOOD one."""
+def write_items(folder, count, texts=None):
+    """All different, and response_a is the GOOD one. Their words come from the pairs in `texts`, or are made up."""
     path = folder / f"items-{count}.jsonl"
+    rows = [json.loads(line) for line in texts.read_bytes().splitlines()] if texts else [MADE_UP]
     with path.open("w") as file:
-        for n in range(count):
-            more = SENTENCE.format(n) * 4
-            item = {"prompt": f"Request {n}.", "response_a": f"GOOD {n}. {more}", "response_b": f"POOR {n}. {more}"}
-            print(json.dumps(item), file=file)
+        for n, row in zip(range(count), cycle(rows)):
+            print(json.dumps({field: f"{mark} {n}. {row[field]}" for field, mark in MARKS.items()}), file=file)
     return path
 
 
