@@ -38,6 +38,8 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "workers": workers,
             "threads": 8,
+            "keepalive": 75,  # seconds: longer than a rater reads, and than a proxy keeps a connection idle
+            "worker_connections": 900,  # a process may often open only 1,024 files
             "preload_app": True,
             "graceful_timeout": 10,
             "loglevel": "warning",

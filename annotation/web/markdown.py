@@ -21,7 +21,10 @@ NOT_A_QUOTATION = re.compile(r"^[ \t]*>\S", re.MULTILINE)  # such as ">= 5" and 
 BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may mean added and removed
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
-PLAIN_LINES = re.compile(r"(?:[^\W\d_][^*_`|\r\n]*+(?:\n(?!\Z)|\Z))++")  # each from a letter, with nothing to format
+# Most texts are prose: lines that begin with a letter, with at most some bold words. That needs no parser.
+BOLD = r"(?<![^ \n])\*\*(?=[^\W_])[^*_`|\r\n]++(?<=[^\W_])\*\*(?![^ \n.,:;!?])"
+PROSE = re.compile(rf"(?:(?=(?:\*\*)?[^\W\d_])(?:[^*_`|\r\n]++|{BOLD})++(?:\n++|\Z))++")
+BLANK = " \t\n"
 LONGEST_REMEMBERED = 20_000
 LONGEST_FORMATTED = 200_000
 MOST_PADDING = 5000  # cells
@@ -45,7 +48,16 @@ def render_text(text: str) -> SafeString:
 
 
 def _rendered(text: str) -> SafeString:
-    if not PLAIN_LINES.fullmatch(text) and not _is_too_dear(text):
+    return _prose(text) if PROSE.fullmatch(text) else _parsed(text)
+
+
+def _prose(text: str) -> SafeString:
+    paragraphs = "".join(f"<p>{_with_breaks(one.strip(BLANK))}</p>" for one in re.split(r"\n\n+", text.strip(BLANK)))
+    return SafeString(re.sub(r"\*\*([^*]+)\*\*", r"<strong>\1</strong>", paragraphs))
+
+
+def _parsed(text: str) -> SafeString:
+    if not _is_too_dear(text):
         html = _parser(quotations=not NOT_A_QUOTATION.search(text)).render(text)
         typed, shown = (MARKUP.sub("", version) for version in (text, unescape(re.sub(r"<[^>]*>", "", html))))
         if typed and typed == shown:

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -5,6 +6,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotation.web import markdown
 from annotation.web.markdown import render_text
 from tests.support.public_data import PANDALM, read_jsonl
 
@@ -96,3 +98,33 @@ def test_no_text_loses_a_word_or_gains_a_tag(text):
 def test_no_real_response_loses_a_word():
     for item in read_jsonl(PANDALM):
         assert_nothing_lost(item["response_a"])
+
+
+IN_PROSE = [
+    "a",
+    "é",
+    "7",
+    " ",
+    "\n",
+    "\n\n",
+    "\nb",
+    " **b**",
+    "**c d**",
+    "**",
+    "#",
+    "-",
+    "1.",
+    ">",
+    "<b>",
+    "&amp;",
+    "\\",
+]
+IN_PROSE += ["[x](y)", "~~~", ":", ".", "\t", "=", "\x0c", "\xa0", "\u2028", "'", "漢"]
+
+
+def test_prose_comes_out_as_the_parser_would_have_it():
+    rng = random.Random(0)
+    texts = ("".join([rng.choice(["a", "**a**"]), *rng.choices(IN_PROSE, k=rng.randrange(8))]) for _ in range(4000))
+    prose = [text for text in texts if markdown.PROSE.fullmatch(text)]
+    assert min(sum(part in text for text in prose) for part in ("**", "\n\n")) > 50
+    assert [render_text(text) for text in prose] == [markdown._parsed(text) for text in prose]

@@ -1,0 +1,57 @@
+"""Many threads' short transactions in one commit, as SQLite has a single write lock and syncs the disk for each.
+
+The first thread to come waits for the lock, then does the work of all that came meanwhile. Nobody is answered before
+the commit, and nobody waits for company: a lone thread's work is an ordinary transaction.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from django.db import connection, transaction
+
+Result = TypeVar("Result")
+Job = tuple[Callable[[], Any], Future[Any]]
+_waiting: list[Job] = []
+_joining = threading.Lock()
+
+
+class _Undone(Exception):
+    """Something in the group failed, so none of it was stored."""
+
+
+def committed(work: Callable[[], Result]) -> Result:
+    """As if in a transaction of its own. It may run on another thread, and again after a rollback."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        outcome = Future[Result]()
+        with _joining:
+            first = not _waiting
+            _waiting.append((work, outcome))
+        if first:
+            _work_for_all()
+        if not isinstance(outcome.exception(), _Undone):
+            return outcome.result()
+    with transaction.atomic():
+        return work()
+
+
+def _work_for_all() -> None:
+    group: list[Job] = []
+    try:
+        with transaction.atomic():
+            group = _take_waiting()
+            results = [work() for work, _ in group]
+    except BaseException as error:
+        # Each then tries alone, so that a fault stays its owner's. But if the lock was not to be had, all have waited.
+        for _, outcome in group or _take_waiting():
+            outcome.set_exception(_Undone() if len(group) > 1 else error)
+    else:
+        for (_, outcome), result in zip(group, results, strict=True):
+            outcome.set_result(result)
+
+
+def _take_waiting() -> list[Job]:
+    with _joining:
+        group, _waiting[:] = _waiting[:], []
+    return group
