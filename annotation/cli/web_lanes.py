@@ -5,6 +5,7 @@ it would do so with the write lock. So a request for the other lane is passed on
 Every process can serve every page, so whatever cannot be passed on is served where it is.
 """
 
+import os
 import re
 import selectors
 import socket
@@ -45,6 +46,8 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
     lane: str
 
     def run(self) -> None:
+        if self.lane == RESEARCHERS:
+            os.nice(5)  # on a busy machine, a report can wait
         self.poller.register(self.lanes.ends[self.lane][1], selectors.EVENT_READ, self._take_over)
         super().run()
 

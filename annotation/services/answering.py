@@ -11,7 +11,7 @@ from annotation.models import Assignment, Rater, Rating, Trial
 from annotation.services import plain_sql
 from annotation.services.assigning import lock_rater, replace_seat, save_progress
 from annotation.services.checking import labels_so_far, store_check_answer
-from annotation.services.group_commit import committed
+from annotation.services.group_commit import sharing_a_commit
 from annotation.services.ratings import answers_so_far, content_of, store_rating
 from annotation.services.turns import deal_next
 
@@ -39,12 +39,9 @@ class Receipt:
     late: bool = False
 
 
+@sharing_a_commit
 def record_answer(rater: Rater, answer: Answer) -> Receipt:
     """An answer to a seat that has since been closed is stored as `late`, without a label."""
-    return committed(lambda: _record(rater, answer))
-
-
-def _record(rater: Rater, answer: Answer) -> Receipt:
     lock_rater(rater)
     if rater.ending != Rater.Ending.ERASED:
         if seat := plain_sql.find(

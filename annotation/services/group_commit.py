@@ -7,10 +7,15 @@ the commit, and nobody waits for company: a lone thread's work is an ordinary tr
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection, transaction
 
+from annotation.services.crowding import note_crowd
+
+A_CROWD = 4
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Job = tuple[Callable[[], Any], Future[Any]]
 _waiting: list[Job] = []
@@ -21,8 +26,17 @@ class _Undone(Exception):
     """Something in the group failed, so none of it was stored."""
 
 
-def committed(work: Callable[[], Result]) -> Result:
-    """As if in a transaction of its own. It may run on another thread, and again after a rollback."""
+def sharing_a_commit(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """In place of `transaction.atomic`. The work may run on another thread, and again after a rollback."""
+
+    @wraps(work)
+    def wrapper(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return _committed(partial(work, *arguments, **options))
+
+    return wrapper
+
+
+def _committed(work: Callable[[], Result]) -> Result:
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         outcome = Future[Result]()
         with _joining:
@@ -49,6 +63,8 @@ def _work_for_all() -> None:
     else:
         for (_, outcome), result in zip(group, results, strict=True):
             outcome.set_result(result)
+        if len(group) >= A_CROWD:
+            note_crowd()
 
 
 def _take_waiting() -> list[Job]:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from django.db.models import QuerySet
 
+from annotation.services.crowding import pause_for_raters
 from annotation.services.dispatching import Dispatcher, Ended
 
 A_LOAD = 64
@@ -71,7 +72,7 @@ def _ask_all(
 ) -> None:
     marks, stored_at = deque([(time.monotonic(), questions.done)], maxlen=PACE_REVIEWS), 0.0
     while dispatcher.in_flight or not (dispatcher.halt.is_set() or questions.all_answered):
-        if stop.is_set():
+        if stop.wait(pause_for_raters()):
             dispatcher.halt.set()
         if loading := dispatcher.hungry and questions.can_load and not dispatcher.halt.is_set():
             questions.load()

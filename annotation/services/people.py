@@ -12,6 +12,7 @@ from django.utils import timezone
 from annotation.models import Assignment, Rater, Rating, Study
 from annotation.services import plain_sql
 from annotation.services.assigning import has_worked, lock_rater, release_seats
+from annotation.services.group_commit import sharing_a_commit
 
 State = Assignment.State
 PSEUDONYM_PREFIX = "rater-"
@@ -44,7 +45,7 @@ def find_person(study: Study, visitor: Visitor) -> Rater | None:
     return rater
 
 
-@transaction.atomic
+@sharing_a_commit
 def consent(study: Study, visitor: Visitor, pool: str) -> Rater:
     """Nothing about a person is stored before this. Safe to repeat."""
     study.lock()  # one number each
@@ -76,6 +77,7 @@ def without(ids: Iterable[str], text: str) -> str:
     return text
 
 
+@sharing_a_commit
 def start(rater: Rater) -> None:
     Rater.objects.filter(pk=rater.pk, started_at=None).update(started_at=timezone.now())
 

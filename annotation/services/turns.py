@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import transaction
 from django.utils import timezone
 
 from annotation.kinds.screen import Screen
 from annotation.models import Assignment, Rater, Trial
 from annotation.services import assigning
 from annotation.services.checking import Checks, Feedback, feedback_on, labels_so_far
+from annotation.services.group_commit import sharing_a_commit
 from annotation.services.ratings import answers_so_far, content_of, question_after
 
 Ending = Rater.Ending
@@ -62,7 +62,7 @@ def _just_dealt(rater: Rater) -> Turn | None:
     return _seat_turn(rater, seat, answers, checks)
 
 
-@transaction.atomic
+@sharing_a_commit
 def _take_turn(rater: Rater) -> Turn | Feedback | Ending:
     assigning.lock_rater(rater)
     if ending := ending_of(rater):

@@ -22,8 +22,8 @@ BULLETS = {"*": "•", "-": "–", "+": "+"}  # kept apart, as "+" and "-" may m
 # Whatever the parser would swallow: link targets, backslashes, entities and a line's indentation.
 AS_TYPED = ["link", "image", "reference", "autolink", "entity", "escape", "newline", "lheading"]
 # Most texts are prose: lines that begin with a letter, with at most some bold words. That needs no parser.
-BOLD = r"(?<![^ \n])\*\*(?=[^\W_])[^*_`|\r\n]++(?<=[^\W_])\*\*(?![^ \n.,:;!?])"
-PROSE = re.compile(rf"(?:(?=(?:\*\*)?[^\W\d_])(?:[^*_`|\r\n]++|{BOLD})++(?:\n++|\Z))++")
+BOLD = re.compile(r"(?<![^ \n])\*\*(?=[^\W_])([^*\n]+)(?<=[^\W_])\*\*(?![^ \n.,:;!?])")
+NOT_PROSE = re.compile(r"[*_`|\r]|\n(?![^\W\d_]|\n|\Z)")
 BLANK = " \t\n"
 LONGEST_REMEMBERED = 20_000
 LONGEST_FORMATTED = 200_000
@@ -48,12 +48,21 @@ def render_text(text: str) -> SafeString:
 
 
 def _rendered(text: str) -> SafeString:
-    return _prose(text) if PROSE.fullmatch(text) else _parsed(text)
+    return _prose(text) if _is_prose(text) else _parsed(text)
+
+
+def _is_prose(text: str) -> bool:
+    return bool(text.strip()) and not NOT_PROSE.search("\n" + BOLD.sub(r"\1", text))
 
 
 def _prose(text: str) -> SafeString:
-    paragraphs = "".join(f"<p>{_with_breaks(one.strip(BLANK))}</p>" for one in re.split(r"\n\n+", text.strip(BLANK)))
-    return SafeString(re.sub(r"\*\*([^*]+)\*\*", r"<strong>\1</strong>", paragraphs))
+    paragraphs = (escape(one.strip(BLANK)) for one in re.split(r"\n\n+", text.strip(BLANK)))
+    html = "".join(f"<p>{BOLD.sub(_in_bold, one)}</p>" for one in paragraphs)
+    return SafeString(html.replace("\n", "<br>"))
+
+
+def _in_bold(found: re.Match[str]) -> str:
+    return f"<strong>{found[1]}</strong>"
 
 
 def _parsed(text: str) -> SafeString:

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import get_script_prefix, reverse
 from django.views.decorators.http import require_http_methods
 
@@ -22,6 +22,7 @@ from annotation.services.admitting import pool_for
 from annotation.services.people import Visitor, find_person, find_study
 from annotation.services.prolific_access import on_prolific
 from annotation.services.reconciling import note_submission
+from annotation.web.form_token import form_token
 from annotation.web.problems import problem
 from annotation.web.signed_entry import entry_pass
 
@@ -54,7 +55,8 @@ class Visit:
 
     def page(self, name: str, *, status: int = 200, **context: Any) -> HttpResponse:
         context |= {"study": shown_settings(self.study.settings), "link": self.url(), "leave_link": self.url("leave")}
-        return render(self.request, f"rater/{name}.html", context, status=status)
+        context["csrf_token"] = form_token(self.request)
+        return HttpResponse(render_to_string(f"rater/{name}.html", context), status=status)
 
 
 @lru_cache(maxsize=256)

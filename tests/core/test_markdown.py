@@ -125,6 +125,6 @@ IN_PROSE += ["[x](y)", "~~~", ":", ".", "\t", "=", "\x0c", "\xa0", "\u2028", "'"
 def test_prose_comes_out_as_the_parser_would_have_it():
     rng = random.Random(0)
     texts = ("".join([rng.choice(["a", "**a**"]), *rng.choices(IN_PROSE, k=rng.randrange(8))]) for _ in range(4000))
-    prose = [text for text in texts if markdown.PROSE.fullmatch(text)]
+    prose = [text for text in texts if markdown._is_prose(text)]
     assert min(sum(part in text for text in prose) for part in ("**", "\n\n")) > 50
     assert [render_text(text) for text in prose] == [markdown._parsed(text) for text in prose]
