@@ -6,6 +6,7 @@ import random
 import time
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import is_valid_path
 
 from annotation import logs
 from annotation.web import request_counts
@@ -28,7 +29,9 @@ def observed(get_response: Handler) -> Handler:
         try:
             response = get_response(request)
             seconds, status = time.perf_counter() - started, response.status_code
-            route = f"/{request.resolver_match.route}" if request.resolver_match else "none"
+            # An outage's quick 503 and a form's refusal are sent before Django has looked for the route.
+            match = request.resolver_match or is_valid_path(request.path_info)
+            route = f"/{match.route}" if match else "none"
             method = request.method if request.method in METHODS else "other"
             if counting:
                 request_counts.of_this_process().add(f"{method} {status} {route}", seconds)

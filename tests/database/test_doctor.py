@@ -183,3 +183,9 @@ def test_a_check_that_hangs_or_breaks_is_a_finding_and_no_secret_is_shown(capsys
     checks = [(one["check"], one["status"]) for one in json.loads(said)["checks"]]
     assert checks == [("slow", "failure"), ("early", "ok"), ("broken", "failure"), ("leaky", "failure")]
     assert "planted" not in said
+
+
+@one_database
+def test_a_file_that_stops_a_check_is_named(tmp_path):
+    [finding] = examined("home", (tmp_path / "gone").read_text, 120)
+    assert finding.found.endswith(f"No such file or directory ({tmp_path / 'gone'})")

@@ -163,6 +163,13 @@ def test_only_failed_and_slow_requests_are_logged_unasked(launch, monkeypatch):
 
 
 @pytest.mark.one_database
+def test_a_request_that_is_turned_away_before_its_view_is_known_by_its_route(client):
+    with logged(*LOGGERS) as log:
+        client.post("/s/study/", CONTENT_LENGTH=str(2 << 20))
+    assert [(line["route"], line["status"]) for line in log.lines] == [("/s/<slug:slug>/", 413)]
+
+
+@pytest.mark.one_database
 def test_a_log_on_a_full_disk_costs_no_answer(launch, arrive, exported, capfd):
     if not Path("/dev/full").exists():
         pytest.skip("this system has no /dev/full")

@@ -46,8 +46,9 @@ def examined(
         except UserError as error:
             findings.append(Finding(check, otherwise, str(error)))
         except Exception as error:
-            advice = "Put that right, and run this again."
-            findings.append(Finding(check, otherwise, f"It could not be checked. {describe(error)}", advice))
+            file = f" ({error.filename})" if isinstance(error, OSError) and error.filename else ""
+            found = f"It could not be checked. {describe(error)}{file}"
+            findings.append(Finding(check, otherwise, found, "Put that right, and run this again."))
         finally:
             connections.close_all()
 
