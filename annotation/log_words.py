@@ -8,6 +8,7 @@ import inspect
 import logging
 import os
 import re
+import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from types import FrameType
@@ -49,7 +50,8 @@ def message_of(record: logging.LogRecord) -> str:
         if ours or any(text is template for frame in _callers() for text in _written_for(frame)):
             return template
         opening = TELLING_OPENING.match(template)
-        return f"{opening[0] if opening else f'Logged at {record.filename}:{record.lineno}'}: {WITHHELD}"
+        cause = describe(error) if (error := sys.exception()) else WITHHELD  # such as why gunicorn refused a request
+        return f"{opening[0] if opening else f'Logged at {record.filename}:{record.lineno}'}: {cause}"
     try:
         if isinstance(record.args, Mapping):
             return template % {name: _shown(value, ours) for name, value in record.args.items()}

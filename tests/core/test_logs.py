@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from gunicorn.http.errors import InvalidHeader
 
 from annotation import logs
 from annotation.errors import UserError
@@ -34,6 +35,15 @@ def test_a_librarys_values_are_withheld_and_its_own_words_kept(as_json):
     assert SECRET not in said and "10.1.2.3" not in said and len(said.splitlines()) == 8
     for words in ("(pid:12) was sent SIGKILL", "failed: KeyError", "Invalid request", "Socket error", "test_logs.py:"):
         assert words in said
+
+
+def test_a_withheld_message_names_the_error_that_was_being_handled():
+    with logged("gunicorn.error") as log:
+        try:
+            raise InvalidHeader(SECRET)
+        except InvalidHeader as error:
+            logging.getLogger("gunicorn.error").warning(f"Invalid request from ip=10.1.2.3: {error}")
+    assert log.lines[0]["message"] == "Invalid request: gunicorn.http.errors.InvalidHeader: [withheld]"
 
 
 def test_a_traceback_has_every_place_and_cause_but_no_value():

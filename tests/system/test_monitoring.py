@@ -89,7 +89,7 @@ def test_a_server_and_a_far_worker_are_watched_and_log_no_secret(tmp_path, fake_
     failures = {line["request_id"]: line["route"] for line in lines if line.get("status") == 500}
     assert list(failures.values()) == ["/s/<slug:slug>/", "/signin/<slug:secret>/", "/api/v1/"]
     assert {line["request_id"] for line in lines if "no such table" in line.get("error", "")} >= set(failures)
-    assert "Invalid request: [withheld]" in [line["message"] for line in lines if line["logger"] == "gunicorn.error"]
+    assert any(line["message"].startswith("Invalid request: gunicorn.http.errors.") for line in lines)
     assert any(line["message"].startswith("A judge has paused.") for line in log_of(worker))
 
 
