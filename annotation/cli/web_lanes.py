@@ -28,7 +28,7 @@ class Lanes:
             for end in pair:
                 end.setblocking(False)
         prefix = re.escape((settings.FORCE_SCRIPT_NAME or "").encode())
-        self._start = re.compile(rb"[A-Z]+ (?:%b(?=/))?/(?:(s/)|(static/|healthz|readyz))?" % prefix)
+        self._start = re.compile(rb"[A-Z]+ (?:%b(?=/))?/(?:(s/)|(static/|healthz|readyz|metrics))?" % prefix)
 
     def assign(self, arbiter: Any, worker: "LaneWorker") -> None:
         """gunicorn's `pre_fork` hook."""

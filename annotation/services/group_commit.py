@@ -7,10 +7,11 @@ the commit, and nobody waits for company: a lone thread's work is an ordinary tr
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from annotation.services.crowding import note_crowd
 
@@ -44,10 +45,23 @@ def _committed(work: Callable[[], Result]) -> Result:
             _waiting.append((work, outcome))
         if first:
             _work_for_all()
+        else:
+            _wait_or_leave((work, outcome))
         if not isinstance(outcome.exception(), _Undone):
             return outcome.result()
     with transaction.atomic():
         return work()
+
+
+def _wait_or_leave(job: Job) -> None:
+    """The first thread's wait for another process has no limit, and it must not keep every thread with it."""
+    with suppress(TimeoutError):
+        job[1].exception(connection.settings_dict["OPTIONS"]["timeout"])
+        return
+    with _joining:
+        if job in _waiting:  # else its work has begun
+            _waiting.remove(job)
+            raise OperationalError("database is locked")
 
 
 def _work_for_all() -> None:
@@ -56,6 +70,8 @@ def _work_for_all() -> None:
         with transaction.atomic():
             group = _take_waiting()
             results = [work() for work, _ in group]
+            if len(group) > 1 and transaction.get_rollback():  # Django would roll back without a word
+                raise _Undone
     except BaseException as error:
         # Each then tries alone, so that a fault stays its owner's. But if the lock was not to be had, all have waited.
         for _, outcome in group or _take_waiting():

@@ -44,6 +44,9 @@ def update(row: Model, *names: str) -> None:
 
 def insert(row: Model) -> None:
     connection, (statement, fields) = connections[DEFAULT_DB_ALIAS], _inserter(type(row))
+    if not connection.features.can_return_columns_from_insert:  # SQLite before 3.35
+        row.save(force_insert=True)
+        return
     [(row.pk,)] = _run(connection, statement, _stored(connection, row, fields))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 

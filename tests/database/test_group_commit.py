@@ -1,9 +1,11 @@
 """Answers that wait for SQLite's lock together share a commit, and each fares as it would have alone."""
 
+import fcntl
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import pytest
 from django.db import OperationalError, connection, connections, transaction
@@ -147,3 +149,29 @@ def test_an_answer_inside_a_transaction_is_part_of_it(raters):
         assert answer_of(raters[0])() == Receipt("1")
         transaction.set_rollback(True)
     assert stored(raters) == [[]] * 3
+
+
+def test_behind_a_process_that_is_stuck_with_the_lock_only_the_first_waits_on(raters, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 0.05)
+    with ThreadPoolExecutor(2) as pool, Path(f"{connection.settings_dict['NAME']}-queue").open() as queue:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        [first] = queue_up(pool, [answer_of(raters[0])])
+        assert pool.submit(outcome_of, answer_of(raters[1])).result(PATIENCE) is OperationalError
+    assert (first.result(), stored(raters)) == (Receipt("1"), [["1"], [], []])
+
+
+def test_work_that_hides_a_database_error_does_not_take_the_others_with_it(raters):
+    hiding = group_commit.sharing_a_commit(lambda: transaction.set_rollback(True))
+    assert together(answer_of(raters[0]), hiding) == [Receipt("1"), None]
+    assert stored(raters) == [["1"], [], []]
+
+
+def test_an_answer_is_stored_by_a_sqlite_that_has_no_returning(raters, monkeypatch):
+    def before_3_35(run, statement, *rest):
+        assert "RETURNING" not in statement
+        return run(statement, *rest)
+
+    monkeypatch.setattr(connection.features, "can_return_columns_from_insert", False)
+    with connection.execute_wrapper(before_3_35):
+        assert answer_of(raters[0])() == Receipt("1")
+    assert stored(raters) == [["1"], [], []]
