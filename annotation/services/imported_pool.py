@@ -1,12 +1,13 @@
 """Writing imported ratings. They sit in a pool of their own, so they take no seat from the study's raters."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import polars as pl
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock
 
@@ -92,6 +93,9 @@ def _clear_empty_seats(study: Study) -> None:
 
 @transaction.atomic
 def _publish(study: Study) -> None:
+    # An erasure closes only the seats that it finds. A later one waits for this lock, and then finds the ratings.
+    list(study.raters.filter(pool=IMPORTED).select_for_update(no_key=True).values_list("pk"))
+    Assignment.objects.filter(rater__in=_erased(study), state=DONE).update(state=Assignment.State.WITHDRAWN)
     with connection.cursor() as cursor:
         cursor.execute(PUBLISH, [Rating.Status.ANSWERED.value, _now()])
         log(study, None, "imported ratings", counted(cursor.rowcount, "rating"))
@@ -99,7 +103,18 @@ def _publish(study: Study) -> None:
 
 def pseudonyms(study: Study) -> dict[str, str]:
     """Of the imported raters, by the names that their files gave them."""
-    return dict(study.raters.filter(pool=IMPORTED).order_by("pk").values_list("platform_id", "name"))
+    named = study.raters.filter(pool=IMPORTED).exclude(ending=Rater.Ending.ERASED)
+    return dict(named.order_by("pk").values_list("platform_id", "name"))
+
+
+def refuse_erased(study: Study, names: Iterable[str]) -> None:
+    gone = set(_erased(study).values_list("identity", flat=True))
+    if gone and (erased := listed(name for name in names if _identity(name) in gone)):
+        raise Unfit(f"These people were erased from the study: {erased}. Delete their rows.")
+
+
+def _erased(study: Study) -> QuerySet[Rater]:
+    return study.raters.filter(pool=IMPORTED, ending=Rater.Ending.ERASED)
 
 
 @transaction.atomic
@@ -107,9 +122,7 @@ def _register(study: Study, names: Sequence[str]) -> dict[str, int]:
     """Raters whose import is then interrupted have no ratings, and so appear in no result."""
     study.lock()
     known = pseudonyms(study)
-    gone = set(study.raters.filter(pool=IMPORTED, ending=Rater.Ending.ERASED).values_list("identity", flat=True))
-    if erased := listed(name for name in names if _identity(name) in gone):
-        raise Unfit(f"These people were erased from the study: {erased}. Delete their rows.")
+    refuse_erased(study, names)
     newcomers = zip((name for name in names if name not in known), new_pseudonyms(study), strict=False)
     common = (study.pk, Rater.Kind.HUMAN.value, IMPORTED, _now())
     blank: dict[str, str | int] = {"ending": "", "token_in_hand": "", "items_done": 0, "side_lean": 0, "cursor": 0}

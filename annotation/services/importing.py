@@ -18,7 +18,7 @@ from annotation.formats.text import listed
 from annotation.models import Study
 from annotation.models.rater import IMPORTED
 from annotation.services.import_lookups import items_named, people_by_name, stored_ratings
-from annotation.services.imported_pool import COLUMNS, store_imported
+from annotation.services.imported_pool import COLUMNS, refuse_erased, store_imported
 from annotation.services.progress import imported_ratings
 
 # The ratings appear in one transaction. On SQLite answers wait for it, and must get through well within their timeout.
@@ -118,6 +118,7 @@ def _checked(
         problems.append(f"On SQLite an import adds {most}. Split the file.")
     if problems:
         raise Unfit(*problems)
+    refuse_erased(study, only_copies)
     known = tally.labelled - labels.total()
     return Imported(labels, list(only_copies), _distinct(items), known, list(tally.notes(mapping))), new
 
