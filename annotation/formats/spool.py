@@ -15,6 +15,8 @@ from annotation.errors import UserError
 Value = TypeVar("Value")
 Other = TypeVar("Other")
 CACHE_KIB = 4_000
+RECENT_KEYS = 30_000
+FILTER_BITS = 1 << 25  # 4 MB
 
 
 class _Scratch:
@@ -69,20 +71,41 @@ def spooled(values: Iterable[Any]) -> Spool[Any]:
 
 
 class FirstSeen:
-    """What each key first came with."""
+    """What each key first came with. The keys are all text, or all bytes.
+
+    Once they outgrow the cache, each key alone would cost a page read and a page written. So a bit for each hash
+    spares nearly every new key its look-up, and keys are written many at a time, in order.
+    """
 
     def __init__(self) -> None:
         self._scratch = _Scratch("(key PRIMARY KEY, value) WITHOUT ROWID")
         self._cursor = self._scratch.run()
+        self._recent: dict[str | bytes, int | str] = {}
+        self._written = bytearray()
 
     def earlier(self, key: str | bytes, value: int | str) -> Any:
         """None if the key is new, and `value` is then kept for it."""
+        if key in self._recent:
+            return self._recent[key]
+        bit = hash(key) % FILTER_BITS
         try:
-            if self._cursor.execute("INSERT OR IGNORE INTO kept VALUES (?, ?)", (key, value)).rowcount:
-                return None
-            return self._cursor.execute("SELECT value FROM kept WHERE key = ?", (key,)).fetchall()[0][0]
+            if self._written and self._written[bit >> 3] >> (bit & 7) & 1:
+                for (first,) in self._cursor.execute("SELECT value FROM kept WHERE key = ?", (key,)).fetchall():
+                    return first
+            self._recent[key] = value
+            if len(self._recent) == RECENT_KEYS:
+                self._write()
         except sqlite3.OperationalError as error:
             raise _no_room(error) from error
+        return None
+
+    def _write(self) -> None:
+        recent, self._recent = self._recent, {}
+        self._cursor.executemany("INSERT INTO kept VALUES (?, ?)", ((key, recent[key]) for key in sorted(recent)))
+        self._written = written = self._written or bytearray(FILTER_BITS // 8)
+        for key in recent:
+            bit = hash(key) % FILTER_BITS
+            written[bit >> 3] |= 1 << (bit & 7)
 
 
 def _no_room(error: sqlite3.Error) -> UserError:

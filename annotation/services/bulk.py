@@ -4,7 +4,8 @@ import time
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import length_hint
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, connection, transaction
@@ -29,8 +30,8 @@ def insert_gently(model: type[Model], columns: Sequence[str], rows: Iterable[Row
             with suppress(IntegrityError), transaction.atomic():
                 insert_at_once(model, columns, batch)
                 continue
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(f"{_insert(model, columns)} ON CONFLICT DO NOTHING", batch)
+        with transaction.atomic():
+            _insert(model, columns, batch, "ON CONFLICT DO NOTHING")
 
 
 def delete_gently(rows: QuerySet[Any]) -> None:
@@ -60,22 +61,22 @@ def update_statistics(*models: type[Model]) -> None:
 
 def insert_at_once(model: type[Model], columns: Sequence[str], rows: Iterable[Row]) -> None:
     """As fast as the database allows, inside the caller's transaction. `rows` must make no query."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            for batch in _batches(rows):
-                cursor.executemany(_insert(model, columns), batch)
-            return
-        with connection.wrap_database_errors, cursor.copy(f"COPY {_target(model, columns)} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+    if connection.vendor == "sqlite":
+        for batch in _batches(rows):
+            _insert(model, columns, batch)
+        return
+    statement = f"COPY {_target(model, columns)} FROM STDIN"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
 
 
 def with_values(statement: str, rows: Iterable[Row], width: int) -> Iterator[tuple[Any, ...]]:
     """Run it for a few rows at a time, which stand at `{given}` as a table with column1, column2 and so on."""
     with connection.cursor() as cursor:
         for batch in in_batches(rows, MAX_PARAMETERS // width):
-            values = ", ".join([f"({', '.join(['%s'] * width)})"] * len(batch))
-            cursor.execute(statement.format(given=f"(VALUES {values}) AS given"), list(chain.from_iterable(batch)))
+            given = f"({_values(len(batch), width)}) AS given"
+            cursor.execute(statement.format(given=given), list(chain.from_iterable(batch)))
             yield from cursor.fetchall() if cursor.description else ()
 
 
@@ -104,8 +105,16 @@ def _widen_cache() -> None:
             cursor.execute(f"PRAGMA cache_size=-{SQLITE_CACHE_KIB}")
 
 
-def _insert(model: type[Model], columns: Sequence[str]) -> str:
-    return f"INSERT INTO {_target(model, columns)} VALUES ({', '.join(['%s'] * len(columns))})"
+def _insert(model: type[Model], columns: Sequence[str], rows: Iterable[Row], ending: str = "") -> None:
+    """Many rows to a statement, as SQLite spends as long on starting one as on a row and its indexes."""
+    with connection.cursor() as cursor:
+        for count, batches in groupby(in_batches(rows, MAX_PARAMETERS // len(columns)), len):
+            statement = f"INSERT INTO {_target(model, columns)} {_values(count, len(columns))} {ending}"
+            cursor.executemany(statement, [list(chain.from_iterable(batch)) for batch in batches])
+
+
+def _values(count: int, width: int) -> str:
+    return "VALUES " + ", ".join([f"({', '.join(['%s'] * width)})"] * count)
 
 
 def _target(model: type[Model], columns: Sequence[str]) -> str:
@@ -118,7 +127,7 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     size = 0
     for row in rows:
         batch.append(row)
-        size += sum([len(value) for value in row if type(value) is str])
+        size += sum(map(length_hint, row))  # of its texts
         if len(batch) == BATCH_ROWS or size > BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

@@ -11,7 +11,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.errors import UserError
-from annotation.formats import pieces, records
+from annotation.formats import pieces, records, spool
 from annotation.formats.columns import Columns
 from annotation.formats.exports import EXPORTERS
 from annotation.formats.items import read_items
@@ -44,6 +44,8 @@ on_sqlite = pytest.mark.one_database
 def small_pieces(monkeypatch):
     monkeypatch.setattr(pieces, "PIECE", 400)
     monkeypatch.setattr(bulk, "BATCH_ROWS", 20)
+    monkeypatch.setattr(spool, "RECENT_KEYS", 7)
+    monkeypatch.setattr(spool, "FILTER_BITS", 64)
 
 
 def peak(work):
@@ -150,6 +152,15 @@ def test_an_id_that_is_used_again_much_later_names_both_lines(launch, small_piec
 
 
 @on_sqlite
+def test_keys_are_found_in_memory_and_on_disk_whatever_their_hashes(small_pieces):
+    rng, seen, expected = random.Random(0), spool.FirstSeen(), {}
+    for number in range(300):
+        key = str(rng.randrange(150))
+        assert seen.earlier(key, number) == expected.get(key)
+        expected.setdefault(key, number)
+
+
+@on_sqlite
 @pytest.mark.parametrize("count", [0, 1, 2, 7, 1000])
 def test_ranks_are_the_draws_that_stored_studies_were_seated_by(count):
     ours, theirs = random.Random(count), random.Random(count)
@@ -238,15 +249,17 @@ def test_the_seats_of_a_killed_import_do_not_give_the_next_its_order(launch, exp
     )
 
 
-@on_sqlite
-def test_a_person_who_is_erased_during_an_import_stays_so(launch, tmp_path, monkeypatch):
-    study, publish = launch(pairs(1)), imported_pool._publish
+@pytest.mark.parametrize("before", ["_clear_empty_seats", "_publish"])
+def test_a_person_who_is_erased_during_an_import_stays_so(launch, tmp_path, monkeypatch, before):
+    study, go_on = launch(pairs(1)), getattr(imported_pool, before)
     erase = lambda: erase_on_request(study.raters.get(platform_id="ann"), by=None)  # noqa: E731
-    monkeypatch.setattr(imported_pool, "_publish", lambda study: erase() or publish(study))
+    monkeypatch.setattr(imported_pool, before, lambda study: erase() or go_on(study))
     add(study, tmp_path, ["1,ann,a", "1,bo,b"])
     assert [rating.label for rating in Rating.objects.all()] == ["b"]
-    with pytest.raises(UserError, match="were erased from the study: 'ann'"):
-        add(study, tmp_path, ["1,ann,a"])
+    assert imported_pool.pseudonyms(study) == {"bo": "rater-2"}
+    for dry_run in (True, False):
+        with pytest.raises(UserError, match="were erased from the study: 'ann'"):
+            add(study, tmp_path, ["1,ann,a"], dry_run=dry_run)
 
 
 @on_sqlite
