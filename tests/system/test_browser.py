@@ -118,6 +118,25 @@ def test_a_double_click_and_the_back_button_change_nothing(product, browser):
     assert [row["label"] for row in product.export("back")] == ["yes"]
 
 
+def test_a_slow_double_click_skips_one_item_and_a_blocked_script_stops_nobody(product, browser):
+    page = browser.new_page()
+    page.route("**/signals.js", lambda route: route.abort())
+    page.goto(product.launch(pairs(3), slug="twice"))
+    click(page, "I do not agree")
+    page.go_back()
+    for button in ("I agree", "Start rating"):
+        click(page, button)
+    for half in (1, 2):
+        page.get_by_role("button", name="Skip").hover()
+        token = page.locator("#answer [name=token]").input_value()
+        page.mouse.down(click_count=half)
+        page.mouse.up(click_count=half)
+        if half == 1:
+            page.locator(f"#answer [value='{token}']").wait_for(state="detached")
+    assert page.get_by_role("status").count() == 0  # which a form gets as it is sent
+    assert page.locator("#answer [name=token]").input_value() == token
+
+
 def test_a_rater_sees_every_word_and_line_and_the_page_fetches_nothing_else(product, browser):
     text = "Dear <your name>,\nsee ![this](/tracker.png)\n<img src=/tracker.png>"
     link = product.launch([{"prompt": "P", "response_a": text, "response_b": text}], slug="words")

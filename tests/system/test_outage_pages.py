@@ -199,6 +199,16 @@ def test_a_saved_answer_is_called_saved_and_not_sent_again_when_only_the_next_pa
     assert seen == ["POST", "GET", "GET", "GET"]
 
 
+def test_a_consent_that_never_arrived_is_not_given_for_the_next_person(page, proxy):
+    page.on("dialog", lambda warning: warning.accept())
+    page.goto(f"{proxy.link}?PROLIFIC_PID=lab-computer")
+    proxy.fates["POST"] = [502] * 100
+    page.get_by_role("button", name="I agree").click()
+    says(page, "not saved yet")
+    page.reload()
+    assert (page.get_by_role("status").count(), page.evaluate("sessionStorage.length")) == (0, 0)
+
+
 def test_a_refusal_is_shown_and_a_fault_that_keeps_coming_traps_nobody(site, page):
     other = page.context.new_page()
     other.goto(site.link)

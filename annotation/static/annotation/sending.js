@@ -7,7 +7,8 @@
   const LONGEST_WAIT_MS = 15000;
   const LONGEST_ASKED_MS = 60000;
   const FAULTS_BORNE = 3; // a 500 that keeps coming is no outage, and must not trap anyone
-  const NOT_KEPT = ["decline", "stop", "erase"]; // someone who reloads may have thought better of these
+  // Someone who reloads may have thought better of these, and the next person at a shared computer has not consented.
+  const NOT_KEPT = ["consent", "decline", "stop", "erase"];
   const WORDS = {
     slow: "Still sending your answer. Please keep this page open.",
     unsaved: "Your answer is not saved yet, as the study cannot be reached. It is kept here and is being sent again. Please keep this page open.",
@@ -17,7 +18,8 @@
 
   let busy = false;
   let hurry = () => {};
-  let shown = location.href;
+  let shown = location.href; // null for a page that loading its address would not give
+  let clicked = false; // on this page
 
   const addressOf = (form) => new URL(form.getAttribute("action"), location.href).href;
   const warn = (event) => event.preventDefault();
@@ -76,17 +78,18 @@
     return Math.min(1000 * (Number(seconds) || 0), LONGEST_ASKED_MS) + (backoff * (1 + Math.random())) / 2;
   }
 
-  // The scripts and styles that a page needs, and that no page so far has brought.
+  // The scripts and styles that a page needs, and that no page so far has brought. A page works without them, so one
+  // that fails or is blocked holds nothing up, and is asked for again with the next page.
   function fetchAssets(page) {
     const assets = (root) => [...root.head.querySelectorAll("script[src], link[rel=stylesheet]")];
     const source = (asset) => asset.getAttribute("src") ?? asset.getAttribute("href");
     const present = assets(document).map(source);
     const load = (asset) =>
-      new Promise((resolve, reject) => {
+      new Promise((resolve) => {
         const copy = document.createElement(asset.localName); // a parsed script would never run
         for (const { name, value } of asset.attributes) copy.setAttribute(name, value);
         copy.onload = resolve;
-        copy.onerror = () => reject(copy.remove());
+        copy.onerror = () => resolve(copy.remove());
         document.head.append(copy);
       });
     return Promise.all(assets(page).filter((asset) => !present.includes(source(asset))).map(load));
@@ -115,18 +118,18 @@
     return got;
   }
 
-  function show(page, address, history) {
+  function show(page, { url, redirected }, history) {
     document.title = page.title;
     document.body.replaceWith(page.body);
-    busy = false;
-    shown = address;
+    busy = clicked = false;
+    shown = redirected ? url : null;
     // As on a new page, reading starts again from the top.
     const heading = document.querySelector("h1");
     heading.tabIndex = -1;
     heading.focus({ preventScroll: true });
     scrollTo(0, 0);
     document.dispatchEvent(new Event("blindpanel:page"));
-    window.history[history](null, "", address);
+    window.history[history](null, "", url);
   }
 
   // Until a page comes. `body` is null for a GET, and `form` is the one to show it in, if that is still there.
@@ -149,7 +152,7 @@
       clearTimeout(slow);
       if (page && (response.status !== 500 || ++faults === FAULTS_BORNE)) {
         settle(address);
-        return show(page, response.url, history);
+        return show(page, response, history);
       }
       // The server redirects only after its commit, so it is the next page alone that has failed.
       if (body && response?.redirected && response.url === address) {
@@ -170,8 +173,13 @@
     if (!busy) deliver({ address: addressOf(form), body: bodyOf(form), form, history: "pushState" });
     else if (form.closest("[data-wait]")) hurry();
   });
+  // The next page can come between the halves of a double click. The second would skip an item that nobody has seen.
+  document.addEventListener("click", (event) => {
+    clicked ||= event.detail === 1;
+    if (event.detail > 1 && !clicked) event.preventDefault();
+  });
   addEventListener("online", () => hurry());
-  // The link always shows where its rater stands, so going back matters only if it leads to another address.
+  // The link always shows where its rater stands, so going back matters only if that is not what is on screen.
   addEventListener("popstate", () => location.href !== shown && location.reload());
 
   const [outage, first] = [document.querySelector("[data-wait]"), document.querySelector("form")];
