@@ -36,22 +36,23 @@ class Allowance:
 
 
 class Places:
-    """So many things under way at a time, for each caller."""
+    """So many things under way at a time, for each caller. One more waits for a place, for `patience` seconds."""
 
-    def __init__(self, most: float) -> None:
-        self._most = max(most, 1)
+    def __init__(self, most: float, patience: float) -> None:
+        self._most, self._patience = max(most, 1), patience
         self._taken: dict[Hashable, int] = {}
-        self._lock = threading.Lock()
+        self._freed = threading.Condition()
 
     def take(self, caller: Hashable) -> float:
         """As for an allowance, but the wait is a guess."""
-        with self._lock:
-            if (taken := self._taken.get(caller, 0)) >= self._most:
+        with self._freed:
+            if not self._freed.wait_for(lambda: self._taken.get(caller, 0) < self._most, self._patience):
                 return 2
-            self._taken[caller] = taken + 1
+            self._taken[caller] = self._taken.get(caller, 0) + 1
         return 0
 
     def give_back(self, caller: Hashable) -> None:
-        with self._lock:
+        with self._freed:
             if left := self._taken.pop(caller) - 1:
                 self._taken[caller] = left
+            self._freed.notify_all()

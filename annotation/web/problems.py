@@ -10,6 +10,8 @@ from django.shortcuts import render
 
 from annotation.services.database import OUTAGE, RETRY_SECONDS, is_outage
 
+OUR_FAULT = "There is a problem on our side."
+
 
 def problem(request: HttpRequest, heading: str, text: str, *, status: int, onward: str = "") -> HttpResponse:
     return render(request, "problem.html", {"heading": heading, "text": text, "onward": onward}, status=status)
@@ -26,7 +28,7 @@ def from_rater(request: HttpRequest) -> bool:
 def unavailable(request: HttpRequest) -> HttpResponse:
     """Made from the request alone, as nothing else can be read."""
     if from_rater(request):
-        response = _keeping_the_form(request, status=503, wait=RETRY_SECONDS)
+        response = keeping_the_form(request, status=503, wait=RETRY_SECONDS)
     else:
         advice = "Wait a moment, then reload this page."
         if request.method == "POST":
@@ -36,12 +38,12 @@ def unavailable(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def _keeping_the_form(request: HttpRequest, *, status: int, wait: int | None) -> HttpResponse:
+def keeping_the_form(request: HttpRequest, *, status: int, wait: int | None, cause: str = OUR_FAULT) -> HttpResponse:
     """The CSRF token is the one that came. A fresh one would vouch for a form that another site had sent."""
     fields = []
     with suppress(SuspiciousOperation, BadRequest, MultiPartParserError, OSError):  # no form of ours, or not all of one
         fields = [(name, value) for name, values in request.POST.lists() for value in values]
-    context = {"fields": fields, "link": request.get_full_path(), "wait": wait}
+    context = {"fields": fields, "link": request.get_full_path(), "wait": wait, "cause": cause}
     return render(request, "outage.html", context, status=status)
 
 
@@ -49,7 +51,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if is_outage(sys.exception()):  # met in a middleware, where no `process_exception` is asked
         return unavailable(request)
     if from_rater(request):
-        return _keeping_the_form(request, status=500, wait=None)
+        return keeping_the_form(request, status=500, wait=None)
     text = "Wait a moment, then reload this page. If it happens again, the server's log says why."
     return problem(request, "Something went wrong on our side", text, status=500)
 

@@ -20,7 +20,7 @@ from annotation.formats.text import counted
 from annotation.web.addresses import address_of, trusted_proxies
 from annotation.web.allowances import Allowance, Places
 from annotation.web.middleware import Handler, is_for_api
-from annotation.web.problems import from_rater, problem, unavailable
+from annotation.web.problems import from_rater, keeping_the_form, problem
 
 # How many at once, and then how many a minute.
 REQUESTS = 4000, 6000
@@ -28,8 +28,9 @@ SIGN_UPS = 2000, 300
 OWN_WRONG_PASSWORDS = 30, 5
 WRONG_PASSWORDS = 600, 60
 WRONG_SECRETS = 300, 60
-DEAR_REQUESTS = 300, 60
+DEAR_REQUESTS = 1000, 240
 DEAR_UNDER_WAY = 4
+DEAR_PATIENCE = 30  # seconds for which one more waits its turn, as a script may well fetch many files at once
 # Routes that read a whole study or file, by their names in the console and in the API.
 DEAR = {
     *("report", "report-data", "findings", "export", "items-file", "items-export", "clone"),
@@ -95,7 +96,7 @@ class _Limits:
         self.requests, self.wrong_secrets = allowance(*REQUESTS), allowance(*WRONG_SECRETS)
         self.sign_ups, self.first_sign_up = allowance(*SIGN_UPS), Allowance(1, 1 / 60)
         self.wrong_passwords, self.own_wrong_passwords = allowance(*WRONG_PASSWORDS), allowance(*OWN_WRONG_PASSWORDS)
-        self.dear, self.dear_under_way = allowance(*DEAR_REQUESTS), Places(DEAR_UNDER_WAY * scale)
+        self.dear, self.dear_under_way = allowance(*DEAR_REQUESTS), Places(DEAR_UNDER_WAY * scale, DEAR_PATIENCE)
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         tab = request.META[TAB] = _Tab()
@@ -133,8 +134,8 @@ class _Limits:
             tab.take(self.wrong_passwords, address, "wrong passwords from your network", back_if=_went_on)
         elif route in DEAR or (sends and route in DEAR_TO_SEND):
             what = "reports, downloads and uploads from you"
-            tab.take(self.dear_under_way, visitor, f"{what} at a time", back_if=lambda status: True)
             tab.take(self.dear, visitor, what, back_if=lambda status: False)
+            tab.take(self.dear_under_way, visitor, f"{what} at a time", back_if=lambda status: True)
 
 
 def _route(request: HttpRequest) -> str | None:
@@ -158,12 +159,12 @@ def _stayed(status: int) -> bool:
 
 
 def _refusal(request: HttpRequest, refused: _TooOften) -> HttpResponse:
-    text = f"There have been too many {refused.what}. Try again in {counted(refused.seconds, 'second')}."
+    cause = f"There have been too many {refused.what}."
+    text = f"{cause} Try again in {counted(refused.seconds, 'second')}."
     if is_for_api(request):
         response: HttpResponse = JsonResponse({"detail": text, "problems": []}, status=429)
     elif from_rater(request):
-        response = unavailable(request)  # which keeps their form, and sends it again
-        response.status_code = 429
+        response = keeping_the_form(request, status=429, wait=refused.seconds, cause=cause)
     else:
         response = problem(request, "Please wait a moment", text, status=429, onward=request.get_full_path())
     if not request.COOKIES and not is_for_api(request):

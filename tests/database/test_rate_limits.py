@@ -1,6 +1,6 @@
 """Many browsers at one server, at the real limits, with a clock that moves only when it is told to."""
 
-from threading import Event, Semaphore, Thread
+from threading import Event, Semaphore, Thread, Timer
 from urllib.parse import urlencode
 
 import pytest
@@ -88,7 +88,8 @@ def test_only_wrong_passwords_count_and_one_guesser_leaves_the_rest_their_turns(
     assert [gate.guess("right", 302), gate.guess("right", 302, REMOTE_ADDR="192.0.2.1")] == [429, 302]
 
 
-def test_dear_requests_are_limited_in_rate_and_in_how_many_are_under_way():
+def test_dear_requests_are_limited_in_rate_and_in_how_many_are_under_way(monkeypatch):
+    monkeypatch.setattr(rate_limits, "DEAR_PATIENCE", 0)
     entered, release = Semaphore(0), Event()
 
     def slow_view():
@@ -105,8 +106,15 @@ def test_dear_requests_are_limited_in_rate_and_in_how_many_are_under_way():
     for thread in threads:
         thread.join()
     assert fifth == 429
-    assert [gate.ask("/studies/a/report.html", "ann") for _ in range(300)].count(200) == 296
+    assert [gate.ask("/studies/a/report.html", "ann") for _ in range(1000)].count(200) == 996
     assert gate.ask("/studies/a/", "ann") == gate.ask("/studies/a/report.html", "bob") == 200
+
+
+def test_one_dear_request_too_many_waits_its_turn():
+    places = allowances.Places(1, patience=120)
+    assert places.take("ann") == 0
+    Timer(0.05, places.give_back, ["ann"]).start()
+    assert places.take("ann") == 0
 
 
 def test_the_dear_routes_exist():
@@ -140,6 +148,7 @@ def test_a_refused_answer_is_kept_and_counts_when_it_is_sent_again(launch, brows
 
     refusal = rater.answer("2", reason="<b>Clearer</b>")
     assert (refusal.status, refusal.headers["Retry-After"], Rating.objects.count()) == (429, "1", 0)
+    assert ("too many requests from you" in refusal.text, "our side" in refusal.text) == (True, False)
     clock[0] += 2
     assert rater.press("Send it again").is_rating
     assert list(Rating.objects.values_list("choice", "reason")) == [("2", "<b>Clearer</b>")]
