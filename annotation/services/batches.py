@@ -28,7 +28,7 @@ Key = TypeVar("Key", bound=Hashable)
 SETTLING_TIME = timedelta(minutes=15)
 STATE_WORDS = {
     State.PREPARED: "waiting for confirmation",
-    State.UNKNOWN: "sent to Prolific, with no reply so far",
+    State.UNKNOWN: "in doubt: it may have been paid",
     State.LISTED: "a list to be paid by hand",
     State.PAID: "paid",
     State.CANCELLED: "cancelled",

@@ -160,6 +160,7 @@ def test_a_restore_that_fails_changes_nothing(launch, tmp_path, home):
         (lambda records: records[-2].update(table="django_migrations"), "does not belong"),
         (lambda records: records[-2].update(columns=["x"] * len(records[-2]["columns"])), "columns"),
         (lambda records: records[0]["migrations"].append(["annotation", "9999_later"]), "newer Blindpanel"),
+        (lambda records: records[0]["migrations"].pop(0), "has gaps"),
         *((a_file(name), "does not belong") for name in ("../out", "uploads/../../out", str(tmp_path / "out"))),
         *((a_file(name), "does not belong") for name in ("uploads/..", "blindpanel.sqlite3")),
     ]:
@@ -206,8 +207,10 @@ def test_what_was_paid_after_the_backup_is_not_paid_again(tmp_path, fake_prolifi
         lambda: payment_lists.batch_list(listed, form="prolific", by=paid.owner),
         lambda: batches.cancel(owed, by=paid.owner),
     ):
-        with pytest.raises(UserError):
+        with pytest.raises(UserError) as refusal:
             attempt()
+        assert "sent to Prolific" not in str(refusal.value)
+    assert "no reply" not in Researcher(paid.owner).open("/studies/study/payments/").text
     assert "may have been paid since" in Researcher(paid.owner).open(f"/studies/study/payments/{owed.pk}/").text
     batches.mark_paid(prepared, by=paid.owner)
     batches.cancel(owed, checked=True, by=paid.owner)
@@ -219,7 +222,9 @@ def test_files_with_an_earlier_releases_tables_are_migrated_as_they_are_read(tmp
     """At 0002, so that both a migration of data and migrations of tables come after it."""
     with scratch_database(tmp_path / "old.sqlite3"):
         store_as_first_released()
-        MigrationExecutor(connection).migrate([("annotation", "0002_teams_panels_and_checks")])
+        executor = MigrationExecutor(connection)
+        others = [key for key in executor.loader.graph.leaf_nodes() if key[0] != "annotation"]  # as in any real one
+        executor.migrate([("annotation", "0002_teams_panels_and_checks"), *others])
         (home / "prices.toml").write_text("# mine")
         backup = backed_up(tmp_path / "backup")
     (home / "prices.toml").unlink()

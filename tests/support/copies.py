@@ -5,9 +5,12 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import socket
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 import pytest
@@ -15,11 +18,11 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from annotation.formats.exports import EXPORTERS
-from annotation.formats.snapshot_file import verified
+from annotation.formats.snapshot_file import kind_of, verified
 from annotation.services.backups.archiving import write_archive
 from annotation.services.backups.installation import write_backup
 from annotation.services.backups.private_file import private_file
-from annotation.services.backups.schemas import scratch_database, tables_after
+from annotation.services.backups.schemas import scratch_database, tables_after, up_to_date
 from annotation.services.database import prepare_database
 from annotation.services.exporting import Selection, ratings_table
 from annotation.services.judging import work_batch
@@ -38,8 +41,19 @@ def stored_releases():
     return sorted(folders, key=lambda folder: [int(part) for part in folder.name.split(".")])
 
 
+@cache
 def latest(name):
-    return stored_releases()[-1] / name
+    """With today's tables, so that a new migration neither slows nor changes the tests that build on it."""
+    path = stored_releases()[-1] / name
+    if (kind := kind_of(path)) is None:
+        return path
+    with up_to_date(verified(path, kind)) as current:
+        return Path(shutil.copyfile(current.path, Path(_scratch().name, name)))
+
+
+@cache
+def _scratch():
+    return TemporaryDirectory()
 
 
 def unpacked(release, folder):

@@ -72,10 +72,7 @@ def up_to_date(snapshot: Snapshot) -> Iterator[Snapshot]:
         return
     with scratch_folder() as folder:
         with scratch_database(folder / "scratch.sqlite3"), (folder / "upgraded").open("wb") as file:
-            MigrationExecutor(connection).migrate(snapshot.header.migrations)
-            header = new_header(snapshot.header.blindpanel)
-            if set(header.migrations) != set(snapshot.header.migrations):
-                raise Damaged(snapshot.path, "its list of migrations has gaps")
+            MigrationExecutor(connection).migrate(_last_migrations(snapshot))
             latest = sorted(MigrationLoader(None).graph.nodes)
             writer = Writer(file, snapshot.header.model_copy(update={"migrations": latest}))
             _load(snapshot, writer)
@@ -107,6 +104,15 @@ def scratch_database(path: Path) -> Iterator[None]:
             yield
         finally:
             connections[DEFAULT_DB_ALIAS] = own
+
+
+def _last_migrations(snapshot: Snapshot) -> list[Migration]:
+    """Those that no other of its migrations needs. Django takes any earlier one as an order to go back to it."""
+    nodes, own = MigrationLoader(None).graph.node_map, set(snapshot.header.migrations)
+    needed = {parent.key for key in own for parent in nodes[key].parents}
+    if needed - own:
+        raise Damaged(snapshot.path, "its list of migrations has gaps")
+    return sorted(own - needed)
 
 
 def _load(snapshot: Snapshot, writer: Writer) -> None:
