@@ -28,6 +28,7 @@ Moved = Annotated[
     ),
 ]
 COUNTED = {"study": "studies", "item": "items", "rater": "raters", "rating": "ratings", "audit": "audits"}
+NOTHING_HERE = "there is no study or audit here. Are BLINDPANEL_HOME and DATABASE_URL those of the server?"
 
 
 def backup(file: Target) -> None:
@@ -43,9 +44,11 @@ def backup(file: Target) -> None:
             prepare_database()
         with _writing(file, "backup") as stream:
             totals = write_backup(stream)
+            if not _holds_work(totals):
+                _spare_earlier_backup(file)
     say(f"Backed up {_contents(totals)}. Keep the file private: it holds the secret key and raters' platform ids.")
-    if "annotation_study" not in totals:
-        say("Warning: there is no study here. Are BLINDPANEL_HOME and DATABASE_URL those of the server?")
+    if not _holds_work(totals):
+        say(f"Warning: {NOTHING_HERE}")
 
 
 def restore(
@@ -122,6 +125,20 @@ def unarchive(
     for note in added.notes:
         say(note)
     give_links(added.study)
+
+
+def _holds_work(totals: Mapping[str, "Total"]) -> bool:
+    return "annotation_study" in totals or "annotation_audit" in totals
+
+
+def _spare_earlier_backup(file: Path) -> None:
+    """On the night after a disk is lost, a scheduled backup would put nothing in place of the only copy."""
+    from annotation.formats.snapshot_file import verified
+
+    if str(file) != "-" and file.exists() and file.stat().st_size:
+        earlier = verified(file, "backup")
+        if _holds_work(earlier.totals):
+            raise UserError(f"No backup was written, as {NOTHING_HERE} {file} still holds {_described(earlier)}.")
 
 
 @contextmanager

@@ -79,6 +79,12 @@ def test_the_commands_say_what_a_file_holds(launch, tmp_path):
     assert "/s/twin/" in said("unarchive", archive, "--slug", "twin", "--team", "Lab")
     assert Study.objects.get(slug="twin").team.name == "Lab"
 
+    Study.objects.all().delete()  # as if the disk were lost
+    assert "still holds 1 study, 2 items" in said("backup", backup)
+    assert "A whole backup: 1 study" in said("restore", backup, "--check")
+    for _ in range(2):
+        assert "Backed up no studies" in said("backup", tmp_path / "new")
+
 
 def test_a_study_goes_to_sqlite_and_back_whole(tmp_path, launch, arrive):
     restore_all()
@@ -89,7 +95,9 @@ def test_a_study_goes_to_sqlite_and_back_whole(tmp_path, launch, arrive):
     assert archive.path.stat().st_mode & 0o777 == 0o600
     with on_an_empty_sqlite(tmp_path):
         unarchive_study(stored("progression"))
-        there = unarchive_study(archive, moved=True).study
+        added = unarchive_study(archive, moved=True)
+        assert "'half' is paused until you resume it. That sends your API key to http://judge" in added.notes[0]
+        there = added.study
         assert facts(there) == before
         back = archived(there, tmp_path / "back")
     for table, total in archive.totals.items():

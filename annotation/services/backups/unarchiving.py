@@ -61,9 +61,7 @@ def unarchive_study(
                 notes += [] if moved else doubt_payments(study, snapshot.header.taken_at)
     if about.team and not team:
         notes.append(f"It belonged to the team {about.team!r}, and is now the operator's alone. --team names a team.")
-    for judge in Judge.objects.filter(pk__in=arrival.paused).select_related("rater"):
-        server = f" That sends your API key to {judge.base_url}." if judge.base_url else ""
-        notes.append(f"The judge {judge.rater.name!r} was running, and is paused until you resume it.{server}")
+    notes += _paused_judges(study, arrival.paused)
     if share_replies is not False:
         notes += _share(arrival, None if share_replies else awaited)
     return Unarchived(Study.objects.get(pk=study.pk), notes)
@@ -116,6 +114,16 @@ def _rename(study: Study, old: str, new: str) -> list[str]:
         )
         log(study, None, "closed", lost)
         notes.append(f"The study is closed: {lost}. To avoid that, unarchive it as {old!r} on another installation.")
+    return notes
+
+
+def _paused_judges(study: Study, were_running: list[int]) -> list[str]:
+    """Whoever resumes one is not asked where it leads, so this is their warning."""
+    notes = []
+    for judge in Judge.objects.filter(rater__study=study, state=Judge.State.PAUSED).select_related("rater"):
+        before = " was running, and" if judge.pk in were_running else ""
+        server = f" That sends your API key to {judge.base_url}." if judge.base_url else ""
+        notes.append(f"The judge {judge.rater.name!r}{before} is paused until you resume it.{server}")
     return notes
 
 
