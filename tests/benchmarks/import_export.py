@@ -202,7 +202,7 @@ def steps(product, size):
 
 
 def measure(size, wanted, postgres, keep):
-    with tempfile.TemporaryDirectory() as folder, servers.postgres() if postgres else nullcontext() as url:
+    with tempfile.TemporaryDirectory() as folder, servers.postgres(durable=True) if postgres else nullcontext() as url:
         product = Product(
             keep.absolute() / str(size) if keep else Path(folder), **({"DATABASE_URL": url} if url else {})
         )
