@@ -8,6 +8,7 @@ from itertools import cycle
 
 from tests.benchmarks.load.browsing import FormRater
 from tests.support.product import Product
+from tests.support.studies import write_study
 
 RATERS_PER_ITEM = 3
 MARKS = {"prompt": "Request", "response_a": "GOOD", "response_b": "POOR"}
@@ -46,6 +47,7 @@ class Served:
 @contextmanager
 def blindpanel(folder, items, **settings):
     product = Product(folder, **settings)
-    product.launch(items, raters_per_item=RATERS_PER_ITEM)
+    with product.background("launch", write_study(folder, items, raters_per_item=RATERS_PER_ITEM)) as launching:
+        assert launching.wait() == 0, launching.output()
     with product.serving() as server:
         yield Served(product, server.address)
