@@ -104,3 +104,14 @@ def test_a_writer_gives_up_on_a_held_queue_and_a_rollback_frees_it(launch, monke
         holder.result()
     with transaction.atomic():
         assert Rater.objects.update(ending="") == 0
+
+
+@pytest.mark.one_database
+def test_each_page_masks_the_csrf_token_anew_and_only_its_own_browser_can_use_it(launch, arrive):
+    launch(pairs(2))
+    rater, other = arrive(), arrive()
+    tokens = {rater.open().form("Submit")[1]["csrfmiddlewaretoken"] for _ in range(5)}
+    assert len(tokens) == 5
+    assert not any(rater.browser.client.cookies["csrftoken"].value in token for token in tokens)
+    assert other.answer("1", csrfmiddlewaretoken=min(tokens)).status == 403
+    assert rater.answer("1", csrfmiddlewaretoken=min(tokens)).heading == "Item 2"

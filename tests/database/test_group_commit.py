@@ -12,7 +12,7 @@ from django.db import OperationalError, connection, connections, transaction
 
 from annotation.kinds.screen import InvalidChoice
 from annotation.models import Assignment, Rater, Rating
-from annotation.services import group_commit, people
+from annotation.services import crowding, group_commit, passes, people
 from annotation.services.answering import Answer, Receipt, record_answer
 from annotation.services.turns import next_turn
 from tests.support.studies import pairs
@@ -175,3 +175,19 @@ def test_an_answer_is_stored_by_a_sqlite_that_has_no_returning(raters, monkeypat
     with connection.execute_wrapper(before_3_35):
         assert answer_of(raters[0])() == Receipt("1")
     assert stored(raters) == [["1"], [], []]
+
+
+def test_a_judge_gives_way_to_a_crowd_but_not_to_a_lone_answer_and_still_finishes(raters, judge, monkeypatch, tmp_path):
+    pauses = []
+    monkeypatch.setattr(crowding, "_sign", lambda: tmp_path / "crowded")
+    monkeypatch.setattr(group_commit, "A_CROWD", 2)
+    monkeypatch.setattr(crowding, "CROWDED_SECONDS", 3600)
+    monkeypatch.setattr(crowding, "PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(passes, "pause_for_raters", lambda: pauses.append(crowding.pause_for_raters()) or pauses[-1])
+    answer_of(raters[0])()
+    assert crowding.pause_for_raters() == 0
+    together(*map(answer_of, raters[1:]))
+    assert judge(raters[0].study).state == "finished"
+    assert set(pauses) == {0.001}
+    monkeypatch.setattr(crowding, "CROWDED_SECONDS", 0)
+    assert crowding.pause_for_raters() == 0
