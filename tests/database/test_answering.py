@@ -67,7 +67,7 @@ def test_an_answer_whose_commit_fails_is_not_acknowledged_and_can_be_resent(laun
 
     with monkeypatch.context() as patch:
         patch.setattr(connection, "commit", fail)
-        assert (rater.answer("1").status, exported(study)) == (500, [])
+        assert (rater.answer("1").status, exported(study)) == (503, [])
     assert (rater.answer("1", on=page).heading, len(exported(study))) == ("Item 2", 1)
 
 
