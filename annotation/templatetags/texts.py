@@ -3,8 +3,8 @@ from functools import lru_cache
 from html import escape
 
 from django import template
+from django.conf import settings
 from django.template.loader import render_to_string
-from django.templatetags.static import static
 from django.utils.safestring import SafeString
 
 from annotation.kinds.screen import Passage
@@ -15,7 +15,12 @@ EMPTY = '<p class="empty">(This is empty.)</p>'
 
 register = template.Library()
 register.filter("markdown", render_text)
-register.simple_tag(lru_cache(static), name="asset")
+
+
+@register.simple_tag
+def asset(path: str) -> str:
+    """As `static`, whose storage and URL joining are slow for a page that names five files."""
+    return f"{settings.STATIC_URL}{path}"
 
 
 @register.filter
