@@ -51,7 +51,7 @@ def run(tmp_path, server):
 
 
 def figures_of(part, job):
-    found = part.figures(job.read, 0, job.settings, private=job.private)
+    found = part.figures(job.read, 0, **({"private": job.private} if part is features else {}))
     return json.loads(json.dumps(found, allow_nan=False))
 
 
